@@ -1,0 +1,244 @@
+//! The running account of a take: all that its index and report are made from.
+//!
+//! Writing, resuming and verifying fill it through the same calls, so they cannot disagree.
+
+use super::archives::{self, ChunkEntry, access, text};
+use super::chunk::{Chunk, PoseKey};
+use super::descriptions::{
+    read_skeleton, read_subject, skeleton_archive, subject_archive, take_archive,
+};
+use super::events::read_events;
+use super::framing::{Kind, Record};
+use super::row::RowShape;
+use super::timing::Timing;
+use crate::{Error, Events, Report, Result, Skeleton, Status, SubjectInfo, TakeInfo, limits};
+
+/// No subject makes this many poses. The bound keeps every sum of counts from overflowing.
+pub(crate) const MOST_PUSHES: u64 = 1 << 40;
+
+pub(crate) struct Account {
+    pub(crate) info: SubjectInfo,
+    skeleton: u32,
+    pub(crate) chunks: Vec<ChunkEntry>,
+    /// Poses in `chunks`.
+    pub(crate) stored: u64,
+    pub(crate) dropped: u64,
+    pub(crate) rejected: u64,
+    /// The time and frame of its latest push, whatever became of it.
+    pub(crate) last_push: Option<(f64, u64)>,
+    pub(crate) cut_pending: bool,
+}
+
+impl Account {
+    pub(crate) fn shape(&self) -> RowShape {
+        RowShape { bones: self.info.skeleton.bones().len(), curves: self.info.curves.len() }
+    }
+
+    pub(crate) fn pushed(&self) -> u64 {
+        self.stored + self.dropped + self.rejected
+    }
+
+    pub(crate) fn saw(&mut self, time: f64, frame: u64) {
+        if self.last_push.is_none_or(|(last, _)| last < time) {
+            self.last_push = Some((time, frame));
+        }
+    }
+
+    pub(crate) fn add_dropped(&mut self, poses: u64) -> Result<()> {
+        if poses > MOST_PUSHES.saturating_sub(self.dropped) {
+            return Err(Error::invalid(format!("a gap of {poses} poses is impossible")));
+        }
+        self.dropped += poses;
+        Ok(())
+    }
+}
+
+pub(crate) struct Ledger {
+    pub(crate) take: TakeInfo,
+    pub(crate) skeletons: Vec<Skeleton>,
+    pub(crate) subjects: Vec<Account>,
+    pub(crate) event_records: Vec<u64>,
+    pub(crate) timing: Timing,
+    pub(crate) notes: Vec<String>,
+    pub(crate) lost_markers: u64,
+    description_bytes: usize,
+    chunks: usize,
+}
+
+impl Ledger {
+    pub(crate) fn new(take: TakeInfo) -> Self {
+        Self {
+            take,
+            skeletons: Vec::new(),
+            subjects: Vec::new(),
+            event_records: Vec::new(),
+            timing: Timing::default(),
+            notes: Vec::new(),
+            lost_markers: 0,
+            description_bytes: 0,
+            chunks: 0,
+        }
+    }
+
+    pub(crate) fn account(&mut self, subject: usize) -> Result<&mut Account> {
+        let account = self.subjects.get_mut(subject);
+        account.ok_or_else(|| Error::invalid(format!("subject {subject} is not declared")))
+    }
+
+    /// Enters a skeleton, subject or curve from its archive.
+    pub(crate) fn declare(&mut self, kind: Kind, archive: &[u8]) -> Result<()> {
+        let bytes = self.description_bytes + archive.len();
+        limits::check("bytes of descriptions in a take", bytes, limits::DESCRIPTION_BYTES)?;
+        let in_turn = |what: &str, id: u32, next: usize| match id as usize == next {
+            true => Ok(()),
+            false => Err(Error::invalid(format!("{what} {id} is declared where {next} is due"))),
+        };
+        match kind {
+            Kind::SKELETON => {
+                let skeleton = access::<archives::Skeleton>(archive)?;
+                in_turn("skeleton", skeleton.id.into(), self.skeletons.len())?;
+                self.skeletons.push(read_skeleton(skeleton)?);
+            }
+            Kind::SUBJECT => {
+                let subject = access::<archives::Subject>(archive)?;
+                in_turn("subject", subject.id.into(), self.subjects.len())?;
+                limits::check("subjects in a take", self.subjects.len() + 1, limits::SUBJECTS)?;
+                let skeleton = subject.skeleton.to_native();
+                self.subjects.push(Account {
+                    info: read_subject(subject, self.skeletons.get(skeleton as usize))?,
+                    skeleton,
+                    chunks: Vec::new(),
+                    stored: 0,
+                    dropped: 0,
+                    rejected: 0,
+                    last_push: None,
+                    cut_pending: false,
+                });
+            }
+            _ => {
+                let curve = access::<archives::Curve>(archive)?;
+                let name = text(&curve.name)?;
+                limits::check_name("curve", &name)?;
+                let curves = &mut self.account(curve.subject.to_native() as usize)?.info.curves;
+                in_turn("curve", curve.index.into(), curves.len())?;
+                limits::check("curves on a subject", curves.len() + 1, limits::CURVES)?;
+                curves.push(name);
+            }
+        }
+        self.description_bytes = bytes;
+        Ok(())
+    }
+
+    pub(crate) fn check_room_for_chunks(&self, chunks: usize) -> Result<()> {
+        limits::check("chunks in a take", self.chunks + chunks, limits::CHUNKS)
+    }
+
+    /// Enters a chunk that has at least one key.
+    pub(crate) fn add_chunk(
+        &mut self,
+        subject: usize,
+        offset: u64,
+        keys: &[PoseKey],
+    ) -> Result<()> {
+        let account = self.account(subject)?;
+        let (first, last) = (keys[0], keys[keys.len() - 1]);
+        if account.chunks.last().is_some_and(|before| before.times[1] >= first.time) {
+            return Err(Error::invalid("a chunk begins before the one ahead of it ends"));
+        }
+        let times = [first.time, last.time];
+        account.chunks.push(ChunkEntry { offset, first_pose: account.stored, times });
+        account.stored += keys.len() as u64;
+        account.saw(last.time, last.frame);
+        self.chunks += 1;
+        Ok(())
+    }
+
+    /// Enters a stored record whose checksum holds.
+    pub(crate) fn replay(&mut self, record: Record<'_>) -> Result<()> {
+        self.enter(record).map_err(|error| error.stored_at(record.offset))
+    }
+
+    fn enter(&mut self, record: Record<'_>) -> Result<()> {
+        match record.known_kind()? {
+            Some(kind @ (Kind::SKELETON | Kind::SUBJECT | Kind::CURVE)) => {
+                self.declare(kind, record.archive())
+            }
+            Some(Kind::CHUNK) => {
+                let chunk = Chunk::read(record)?;
+                let declared = self.account(chunk.subject)?.shape();
+                if chunk.shape.bones != declared.bones || chunk.shape.curves > declared.curves {
+                    return Err(Error::invalid("a chunk does not fit its subject"));
+                }
+                self.add_chunk(chunk.subject, record.offset, chunk.keys)
+            }
+            Some(Kind::EVENTS) => self.enter_events(record),
+            Some(Kind::CHECKPOINT) => {
+                let checkpoint = access::<archives::Checkpoint>(record.archive())?;
+                self.lost_markers = checkpoint.lost_markers.into();
+                for note in checkpoint.notes.iter() {
+                    self.notes.push(text(note)?);
+                }
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn enter_events(&mut self, record: Record<'_>) -> Result<()> {
+        let mut events = Events::default();
+        read_events(record.archive(), self.subjects.len(), &mut events)?;
+        events.frames.iter().for_each(|frame| self.timing.add(frame));
+        for gap in events.gaps {
+            let account = self.account(gap.subject)?;
+            account.add_dropped(gap.poses)?;
+            account.saw(gap.times[1], gap.frames[1]);
+        }
+        for rejection in events.rejections {
+            let account = self.account(rejection.subject)?;
+            account.rejected += 1;
+            account.saw(rejection.time, rejection.frame);
+        }
+        self.event_records.push(record.offset);
+        Ok(())
+    }
+
+    /// The time of the latest push.
+    pub(crate) fn duration(&self) -> f64 {
+        let pushes = self.subjects.iter().filter_map(|account| account.last_push);
+        pushes.fold(0.0, |latest, (time, _)| time.max(latest))
+    }
+
+    pub(crate) fn index(&self) -> archives::Index {
+        let subject = |(id, account): (u32, &Account)| archives::IndexedSubject {
+            subject: subject_archive(id, account.skeleton, &account.info),
+            chunks: account.chunks.len() as u32,
+            stored: account.stored,
+            dropped: account.dropped,
+            rejected: account.rejected,
+        };
+        archives::Index {
+            take: take_archive(&self.take),
+            skeletons: (0..).zip(&self.skeletons).map(|(id, s)| skeleton_archive(id, s)).collect(),
+            subjects: (0..).zip(&self.subjects).map(subject).collect(),
+            events: self.event_records.clone(),
+            extensions: Vec::new(),
+            duration: self.duration(),
+        }
+    }
+
+    pub(crate) fn report(&self, status: Status) -> Report {
+        let total = |count: fn(&Account) -> u64| self.subjects.iter().map(count).sum();
+        let (hitch_count, hitches) = self.timing.hitches();
+        Report {
+            status,
+            stored: total(|account| account.stored),
+            dropped: total(|account| account.dropped),
+            rejected: total(|account| account.rejected),
+            lost_markers: self.lost_markers,
+            measured_rate: self.timing.rate(),
+            hitch_count,
+            hitches,
+            notes: self.notes.clone(),
+        }
+    }
+}

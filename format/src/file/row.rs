@@ -1,0 +1,112 @@
+//! One pose as a row of 32-bit words, and the check that every stored row has passed.
+//!
+//! A row is the placement, then each bone's transform, then the curve values. Words rather than
+//! floats, so that comparing and copying never changes a bit.
+
+use crate::{Channel, Defect, Placement, Transform};
+
+/// Three `f64`, then seven `f32`.
+pub const PLACEMENT_WORDS: usize = 13;
+const TRANSFORM_WORDS: usize = size_of::<Transform>() / 4;
+const EXPONENT: u32 = 0x7f80_0000;
+
+/// How many bones and curves a row holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RowShape {
+    /// Transforms in the row.
+    pub bones: usize,
+    /// Curve values in the row.
+    pub curves: usize,
+}
+
+impl RowShape {
+    /// The row's length.
+    #[inline]
+    pub fn words(self) -> usize {
+        self.curves_start() + self.curves
+    }
+
+    #[inline]
+    fn curves_start(self) -> usize {
+        PLACEMENT_WORDS + self.bones * TRANSFORM_WORDS
+    }
+
+    pub(crate) fn transforms(self, row: &[u32]) -> &[Transform] {
+        bytemuck::cast_slice(&row[PLACEMENT_WORDS..self.curves_start()])
+    }
+
+    pub(crate) fn transforms_mut(self, row: &mut [u32]) -> &mut [Transform] {
+        bytemuck::cast_slice_mut(&mut row[PLACEMENT_WORDS..self.curves_start()])
+    }
+
+    pub(crate) fn curve_values(self, row: &[u32]) -> &[f32] {
+        bytemuck::cast_slice(&row[self.curves_start()..self.words()])
+    }
+
+    pub(crate) fn curve_values_mut(self, row: &mut [u32]) -> &mut [f32] {
+        bytemuck::cast_slice_mut(&mut row[self.curves_start()..self.words()])
+    }
+
+    /// The first thing in `row` that makes the pose invalid.
+    pub(crate) fn defect(self, row: &[u32]) -> Option<(Channel, Defect)> {
+        let placement = read_placement(row);
+        let placement_defect = non_finite(placement.translation).or_else(|| {
+            let Placement { rotation, scale, .. } = placement;
+            transform_defect(&Transform { translation: [0.0; 3], rotation, scale })
+        });
+        if let Some(defect) = placement_defect {
+            return Some((Channel::Placement, defect));
+        }
+        if self.is_plainly_valid(row) {
+            return None;
+        }
+        let mut bones = self.transforms(row).iter().enumerate();
+        let mut curves = self.curve_values(row).iter().enumerate();
+        bones
+            .find_map(|(bone, value)| Some((Channel::Bone(bone), transform_defect(value)?)))
+            .or_else(|| {
+                curves
+                    .find_map(|(curve, &value)| Some((Channel::Curve(curve), non_finite([value])?)))
+            })
+    }
+
+    /// Has no early exit, so that it compiles to vector code.
+    fn is_plainly_valid(self, row: &[u32]) -> bool {
+        let floats = &row[PLACEMENT_WORDS..];
+        // An exponent of all ones, and no other, carries into the sign bit.
+        let carries = floats.iter().fold(0, |all, word| all | ((word & EXPONENT) + (1 << 23)));
+        let zero_rotation = self.transforms(row).iter().fold(false, |any, transform| {
+            any | (transform.rotation.iter().fold(0, |bits, part| bits | part.to_bits()) << 1 == 0)
+        });
+        carries >> 31 == 0 && !zero_rotation
+    }
+}
+
+/// The words that begin a row.
+#[inline]
+pub fn placement_words(placement: &Placement) -> [u32; PLACEMENT_WORDS] {
+    let mut words = [0; PLACEMENT_WORDS];
+    words[..6].copy_from_slice(bytemuck::cast_slice(&placement.translation));
+    words[6..10].copy_from_slice(bytemuck::cast_slice(&placement.rotation));
+    words[10..].copy_from_slice(bytemuck::cast_slice(&placement.scale));
+    words
+}
+
+pub(crate) fn read_placement(row: &[u32]) -> Placement {
+    let bytes: &[u8] = bytemuck::cast_slice(&row[..PLACEMENT_WORDS]);
+    Placement {
+        translation: bytemuck::pod_read_unaligned(&bytes[..24]),
+        rotation: bytemuck::pod_read_unaligned(&bytes[24..40]),
+        scale: bytemuck::pod_read_unaligned(&bytes[40..]),
+    }
+}
+
+fn non_finite<const N: usize>(values: [impl Into<f64>; N]) -> Option<Defect> {
+    let value = values.into_iter().map(Into::into).find(|value: &f64| !value.is_finite())?;
+    Some(if value.is_nan() { Defect::NotANumber } else { Defect::Infinite })
+}
+
+pub(crate) fn transform_defect(transform: &Transform) -> Option<Defect> {
+    non_finite(bytemuck::cast::<_, [f32; TRANSFORM_WORDS]>(*transform))
+        .or((transform.rotation == [0.0; 4]).then_some(Defect::ZeroQuaternion))
+}

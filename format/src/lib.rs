@@ -1,0 +1,73 @@
+//! Reads and writes `.ptape` sequences: skeletal animation, stored exactly as a game pushed it.
+//!
+//! A [`Sequence`] is read in place from a memory mapping. Rate, space, axes and root motion are
+//! chosen when reading, with [`Subject::sample`] for one pose or [`Subject::bake`] for tracks.
+//!
+//! ```
+//! use posetape_format::{
+//!     Bone, Convention, Pose, Sequence, Skeleton, Space, SubjectInfo, TakeInfo, Transform, Writer,
+//! };
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("slide.ptape");
+//! let skeleton = Skeleton::new(vec![Bone::new("root", None, Transform::IDENTITY)])?;
+//! let mut writer = Writer::create(&path, &TakeInfo::new("slide", Convention::GLTF))?;
+//! let crate_ = writer.add_subject(&SubjectInfo::new("crate", skeleton))?;
+//! for (frame, x) in [0.0, 2.0].into_iter().enumerate() {
+//!     writer.begin_frame(frame as f64, frame as u64)?;
+//!     writer.push(crate_, &[Transform::from_translation([x, 0.0, 0.0])], &[], None)?;
+//! }
+//! writer.finish()?;
+//!
+//! let sequence = Sequence::open(&path)?;
+//! let mut pose = Pose::default();
+//! sequence.subjects().next().unwrap().sample(0.25, Space::World, &mut pose)?;
+//! assert_eq!(pose.transforms()[0].translation, [0.5, 0.0, 0.0]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#[cfg(target_endian = "big")]
+compile_error!("sequences are read in place, which needs a little-endian machine");
+
+mod error;
+mod file;
+mod import;
+pub mod limits;
+mod model;
+mod motion;
+mod read;
+mod write;
+
+pub use error::{Error, ErrorKind, Result};
+pub use import::{ImportOptions, import};
+pub use model::convention::{Composition, Convention, Handedness, Up};
+pub use model::events::{
+    Channel, ClockOffset, Cut, Defect, Events, Frame, Gap, GapCause, Marker, Rejection,
+};
+pub use model::info::{SubjectInfo, TakeInfo, Timecode};
+pub use model::rate::Rate;
+pub use model::report::{Hitch, Report, Status};
+pub use model::skeleton::{Bone, Skeleton};
+pub use model::transform::{Placement, Space, Transform};
+pub use motion::bake::{BakeOptions, Baked, BoneTrack, CurveTrack, Keys, RootMotion};
+pub use motion::pose::{Pose, Presence};
+pub use read::sequence::Sequence;
+pub use read::subject::Subject;
+pub use write::recover::{Recovery, recover};
+pub use write::storage::IfExists;
+pub use write::writer::Writer;
+
+/// What the other posetape crates build on. It is not public API and may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::file::descriptions::{
+        Declaration, decode_take, encode_skeleton, encode_subject, encode_take,
+    };
+    pub use crate::file::framing::TakeId;
+    pub use crate::file::row::{PLACEMENT_WORDS, RowShape, placement_words};
+    pub use crate::read::backing::Backing;
+    pub use crate::write::journal::{Journal, Stamp};
+    pub use crate::write::partial::Partial;
+    pub use crate::write::recover::{Salvaged, salvage};
+    pub use crate::write::storage::{Staged, Storage, rename_new, sync_folder};
+}

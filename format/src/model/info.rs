@@ -1,0 +1,126 @@
+//! What a take and its subjects say about themselves.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use crate::{Convention, Error, Rate, Result, Skeleton, Space, limits};
+
+/// The description of a take.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TakeInfo {
+    /// Any text. The daemon makes the file's name from it.
+    pub name: String,
+    /// Axes, unit and composition rule.
+    pub convention: Convention,
+    /// The rate that the source means to run at. Without one, the rate is measured.
+    pub rate: Option<Rate>,
+    /// What made the take, such as an engine and its version.
+    pub source: String,
+    /// The slate, or empty.
+    pub slate: String,
+    /// The take number on the slate.
+    pub take_number: Option<u32>,
+    /// The timecode at sequence time 0.
+    pub timecode: Option<Timecode>,
+    /// Free keys and values.
+    pub metadata: BTreeMap<String, String>,
+}
+
+impl TakeInfo {
+    /// A description with only a name and a convention.
+    pub fn new(name: impl Into<String>, convention: Convention) -> Self {
+        Self {
+            name: name.into(),
+            convention,
+            rate: None,
+            source: String::new(),
+            slate: String::new(),
+            take_number: None,
+            timecode: None,
+            metadata: BTreeMap::new(),
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        limits::check_name("take", &self.name)?;
+        limits::check_name("source", &self.source)?;
+        limits::check_name("slate", &self.slate)?;
+        check_metadata(&self.metadata)?;
+        self.convention.check()
+    }
+}
+
+/// An SMPTE timecode.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Timecode {
+    /// Hours, minutes, seconds and frames.
+    pub fields: [u32; 4],
+    /// The rate that the frames are counted in.
+    pub rate: Rate,
+    /// Whether it is counted in drop-frame style.
+    pub drop_frame: bool,
+}
+
+impl Timecode {
+    /// A non-drop timecode from hours, minutes, seconds and frames.
+    pub fn new(fields: [u32; 4], rate: Rate) -> Self {
+        Self { fields, rate, drop_frame: false }
+    }
+}
+
+impl fmt::Display for Timecode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [hours, minutes, seconds, frames] = self.fields;
+        let separator = if self.drop_frame { ';' } else { ':' };
+        write!(f, "{hours:02}:{minutes:02}:{seconds:02}{separator}{frames:02}")
+    }
+}
+
+/// The description of a subject: a character, or a one-bone prop or camera.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SubjectInfo {
+    /// Any text. Two subjects may share a name.
+    pub name: String,
+    /// Its real bones.
+    pub skeleton: Skeleton,
+    /// The space that its poses come in: [`Space::Local`] or [`Space::Component`].
+    pub space: Space,
+    /// The names of its curves, in the order that poses list their values.
+    pub curves: Vec<String>,
+    /// Free keys and values, such as the path of its mesh.
+    pub metadata: BTreeMap<String, String>,
+}
+
+impl SubjectInfo {
+    /// A subject in local space, with no curves.
+    pub fn new(name: impl Into<String>, skeleton: Skeleton) -> Self {
+        Self {
+            name: name.into(),
+            skeleton,
+            space: Space::Local,
+            curves: Vec::new(),
+            metadata: BTreeMap::new(),
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        limits::check_name("subject", &self.name)?;
+        limits::check("curves on a subject", self.curves.len(), limits::CURVES)?;
+        self.curves.iter().try_for_each(|curve| limits::check_name("curve", curve))?;
+        if self.space == Space::World {
+            return Err(Error::invalid(format!(
+                "subject {:?} is declared in world space; declare component space, and push no placement",
+                self.name
+            )));
+        }
+        check_metadata(&self.metadata)
+    }
+}
+
+fn check_metadata(metadata: &BTreeMap<String, String>) -> Result<()> {
+    let bytes = metadata.iter().map(|(key, value)| key.len() + value.len()).sum();
+    limits::check("bytes of metadata", bytes, limits::TEXT_BYTES)
+}

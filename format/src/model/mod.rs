@@ -1,0 +1,9 @@
+//! What a take is made of, apart from how it is stored.
+
+pub(crate) mod convention;
+pub(crate) mod events;
+pub(crate) mod info;
+pub(crate) mod rate;
+pub(crate) mod report;
+pub(crate) mod skeleton;
+pub(crate) mod transform;

@@ -1,0 +1,50 @@
+//! Changing axes and units, with the mappings that the engines' own importers use.
+
+use crate::{Convention, Handedness, Transform, Up};
+
+/// For each axis of a convention, the glTF axis that it lies along and the direction.
+fn in_gltf_axes(convention: &Convention) -> [(usize, f32); 3] {
+    match (convention.up, convention.handedness) {
+        (Up::Y, Handedness::Right) => [(0, 1.0), (1, 1.0), (2, 1.0)],
+        (Up::Y, Handedness::Left) => [(0, -1.0), (1, 1.0), (2, 1.0)],
+        (Up::Z, Handedness::Right) => [(0, 1.0), (2, -1.0), (1, 1.0)],
+        (Up::Z, Handedness::Left) => [(0, 1.0), (2, 1.0), (1, 1.0)],
+    }
+}
+
+/// Maps transforms from one convention to another. It applies alike in every space.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct AxisMap {
+    /// For each new axis, the old axis and its direction.
+    axes: [(usize, f32); 3],
+    /// A mirror turns rotations the other way.
+    turn: f32,
+    length: f64,
+}
+
+impl AxisMap {
+    pub(crate) fn new(from: &Convention, to: &Convention) -> Self {
+        let old = in_gltf_axes(from);
+        // Each mapping at most swaps Y and Z, so it is its own inverse in where the axes go.
+        let axes = in_gltf_axes(to).map(|(axis, sign)| (old[axis].0, sign * old[old[axis].0].1));
+        let turn = if from.handedness == to.handedness { 1.0 } else { -1.0 };
+        Self { axes, turn, length: from.metres_per_unit / to.metres_per_unit }
+    }
+
+    pub(crate) fn point(&self, point: [f64; 3]) -> [f64; 3] {
+        self.axes.map(|(axis, sign)| point[axis] * f64::from(sign) * self.length)
+    }
+
+    pub(crate) fn offset(&self, offset: [f32; 3]) -> [f32; 3] {
+        self.point(offset.map(f64::from)).map(|part| part as f32)
+    }
+
+    pub(crate) fn transform(&self, transform: &Transform) -> Transform {
+        let [x, y, z] = self.axes.map(|(axis, sign)| transform.rotation[axis] * sign * self.turn);
+        Transform {
+            translation: self.offset(transform.translation),
+            rotation: [x, y, z, transform.rotation[3]],
+            scale: self.axes.map(|(axis, _)| transform.scale[axis]),
+        }
+    }
+}

@@ -1,0 +1,301 @@
+//! Baking a subject to per-bone tracks, which is what an engine's importer asks for.
+
+use glam::Vec4;
+
+use super::axes::AxisMap;
+use super::blend;
+use super::joint::{self, Joint};
+use crate::read::subject::SAME_TIME;
+use crate::{
+    Composition, Convention, Error, ErrorKind, Placement, Pose, Presence, Rate, Result, Skeleton,
+    Space, Subject, Transform, limits,
+};
+
+/// What becomes of a subject's placement.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RootMotion {
+    /// The root bones carry the placement's motion since the first key.
+    #[default]
+    Relative,
+    /// The root bones carry the whole placement.
+    World,
+    /// The placement is left out. A root bone keeps any motion of its own.
+    None,
+}
+
+/// When the baked keys fall.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Keys {
+    /// Evenly, at the sequence's own [rate](crate::Sequence::rate), or 30 fps if it has none.
+    #[default]
+    Nominal,
+    /// Evenly, at this rate.
+    Uniform(Rate),
+    /// On each stored pose, however uneven, and on both ends of the range.
+    Stored,
+}
+
+/// Choices for [`Subject::bake`]. The default bakes the subject's whole life in its own convention.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct BakeOptions {
+    /// When the keys fall.
+    pub keys: Keys,
+    /// What becomes of the placement.
+    pub root_motion: RootMotion,
+    /// The axes, unit and composition rule of the result.
+    pub convention: Option<Convention>,
+    /// The sequence time of the first key. Before the subject's life, its first pose holds.
+    pub from: Option<f64>,
+    /// The sequence time to reach. After the subject's life, its last pose holds.
+    pub to: Option<f64>,
+}
+
+/// One bone's local transform at each key.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct BoneTrack {
+    /// Translations.
+    pub positions: Vec<[f32; 3]>,
+    /// Unit quaternions as x, y, z, w. Neighbours have a dot product of zero or more.
+    pub rotations: Vec<[f32; 4]>,
+    /// Scales.
+    pub scales: Vec<[f32; 3]>,
+}
+
+/// One curve's value at each key.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct CurveTrack {
+    /// The curve's name.
+    pub name: String,
+    /// The first key at which the curve exists. Values before it are zero.
+    pub first_key: usize,
+    /// Values.
+    pub values: Vec<f32>,
+}
+
+/// A subject as tracks, which all have one value for each key.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Baked {
+    /// The subject's skeleton, with its rest pose in the result's convention.
+    pub skeleton: Skeleton,
+    /// The rate of the keys, if they are even.
+    pub rate: Option<Rate>,
+    /// The sequence time of the first key. Subtract it from the times of markers and cuts.
+    pub start: f64,
+    /// Each key's time, in seconds after the first.
+    pub times: Vec<f64>,
+    /// The engine's frame number of the stored pose at or before each key.
+    pub frames: Vec<u64>,
+    /// Which keys are in a gap, or outside the subject's life.
+    pub presence: Vec<Presence>,
+    /// A track for each bone.
+    pub bones: Vec<BoneTrack>,
+    /// A track for each curve.
+    pub curves: Vec<CurveTrack>,
+}
+
+impl Subject<'_> {
+    /// Samples the subject into local-space tracks. Fails if it has no stored pose.
+    ///
+    /// N even keys span N − 1 intervals. The last is at or just after the end, and holds the pose there.
+    pub fn bake(&self, options: &BakeOptions) -> Result<Baked> {
+        bake(self, options).map_err(|error| self.sequence().named(error))
+    }
+}
+
+fn bake(subject: &Subject<'_>, options: &BakeOptions) -> Result<Baked> {
+    let info = subject.info();
+    let [birth, death] = subject.life().ok_or_else(|| {
+        Error::invalid(format!("subject {:?} has no stored pose to bake", info.name))
+    })?;
+    let (from, to) = (options.from.unwrap_or(birth), options.to.unwrap_or(death));
+    if !(from <= to && (to - from).is_finite()) {
+        return Err(Error::invalid(format!(
+            "there is nothing from {from} s to {to} s; subject {:?} lasts from {birth} s to {death} s",
+            info.name
+        )));
+    }
+    let source = subject.sequence().info().convention;
+    let target = options.convention.unwrap_or(source);
+    target.check()?;
+    let mut converter = Converter::new(&info.skeleton, &source, &target);
+    let mut baked = empty_tracks(subject, options.keys, [from, to], converter.skeleton()?)?;
+
+    let mut pose = Pose::default();
+    let mut origin = None;
+    for key in 0..baked.times.len() {
+        let is_last = key + 1 == baked.times.len() && key > 0;
+        let time = if is_last { to } else { from + baked.times[key] };
+        let held = time.clamp(birth, death);
+        let presence = subject.sample(held, Space::Local, &mut pose)?;
+        baked.presence.push(if (time - held).abs() > SAME_TIME {
+            Presence::Absent
+        } else {
+            presence
+        });
+        baked.frames.push(pose.frame());
+
+        let placement = pose.placement();
+        let origin = match options.root_motion {
+            RootMotion::Relative => *origin.get_or_insert(placement),
+            RootMotion::World => Placement::IDENTITY,
+            RootMotion::None => placement,
+        };
+        let motion = (placement != origin).then(|| {
+            Joint::from(&origin).relative(
+                &Joint::from(&placement),
+                source.composition,
+                &Joint::IDENTITY,
+            )
+        });
+        for (track, transform) in
+            baked.bones.iter_mut().zip(converter.pose(pose.transforms(), motion))
+        {
+            track.push(transform);
+        }
+        for (index, track) in baked.curves.iter_mut().enumerate() {
+            let value = pose.curves().get(index);
+            track.first_key += usize::from(value.is_none());
+            track.values.push(value.copied().unwrap_or(0.0));
+        }
+    }
+    Ok(baked)
+}
+
+impl BoneTrack {
+    fn push(&mut self, transform: Transform) {
+        let rotation = Vec4::from_array(transform.rotation);
+        let flips = self.rotations.last().is_some_and(|&last| rotation.dot(last.into()) < 0.0);
+        self.positions.push(transform.translation);
+        self.rotations.push(if flips { -rotation } else { rotation }.to_array());
+        self.scales.push(transform.scale);
+    }
+}
+
+/// The key times, and room for every track.
+fn empty_tracks(
+    subject: &Subject<'_>,
+    keys: Keys,
+    [from, to]: [f64; 2],
+    skeleton: Skeleton,
+) -> Result<Baked> {
+    let rate = match keys {
+        Keys::Nominal => Some(subject.sequence().rate().map_or_else(|| Rate::new(30, 1), Ok)?),
+        Keys::Uniform(rate) => Some(rate),
+        Keys::Stored => None,
+    };
+    let poses_until = |time| Ok(subject.pose_until(time)?.map_or(0, |(number, _)| number + 1));
+    let inner_poses = poses_until(from + SAME_TIME)?..poses_until(to - 2.0 * SAME_TIME)?;
+    let count = match rate {
+        Some(rate) => rate.keys_in(to - from),
+        None => inner_poses.end.saturating_sub(inner_poses.start) + 2,
+    };
+    let names = &subject.info().curves;
+    let key_bytes = skeleton.bones().len() * size_of::<Transform>() + names.len() * 4 + 17;
+    if count.saturating_mul(key_bytes as u64) > limits::BAKE_BYTES {
+        return Err(too_large(count));
+    }
+    let mut times = room_for(count)?;
+    match rate {
+        Some(rate) => times.extend((0..count).map(|key| rate.time_of(key))),
+        None => {
+            times.push(0.0);
+            for number in inner_poses {
+                times.push(subject.stored_pose(number)?.key().time - from);
+            }
+            times.extend((to - from > SAME_TIME).then_some(to - from));
+        }
+    }
+    let bone = |_| {
+        let (positions, rotations, scales) = (room_for(count)?, room_for(count)?, room_for(count)?);
+        Ok(BoneTrack { positions, rotations, scales })
+    };
+    let curve = |name: &String| {
+        Ok(CurveTrack { name: name.clone(), first_key: 0, values: room_for(count)? })
+    };
+    Ok(Baked {
+        rate,
+        start: from,
+        times,
+        frames: room_for(count)?,
+        presence: room_for(count)?,
+        bones: skeleton.bones().iter().map(bone).collect::<Result<_>>()?,
+        curves: names.iter().map(curve).collect::<Result<_>>()?,
+        skeleton,
+    })
+}
+
+fn room_for<T>(keys: u64) -> Result<Vec<T>> {
+    let mut track = Vec::new();
+    track.try_reserve_exact(keys as usize).map_err(|_| too_large(keys))?;
+    Ok(track)
+}
+
+fn too_large(keys: u64) -> Error {
+    let message =
+        format!("{keys} keys are too many to bake at once; lower the rate, or bake a part");
+    Error::new(ErrorKind::Limit, message)
+}
+
+/// Carries local poses into another convention, with root motion folded into the roots.
+struct Converter<'a> {
+    skeleton: &'a Skeleton,
+    rules: [Composition; 2],
+    axes: AxisMap,
+    joints: Vec<Joint>,
+    locals: Vec<Transform>,
+}
+
+impl<'a> Converter<'a> {
+    fn new(skeleton: &'a Skeleton, source: &Convention, target: &Convention) -> Self {
+        let (rules, axes) =
+            ([source.composition, target.composition], AxisMap::new(source, target));
+        Self { skeleton, rules, axes, joints: Vec::new(), locals: Vec::new() }
+    }
+
+    fn skeleton(&mut self) -> Result<Skeleton> {
+        let mut bones = self.skeleton.bones().to_vec();
+        let unit =
+            |rest: Transform| Transform { rotation: blend::unit(rest.rotation).into(), ..rest };
+        let rest: Vec<Transform> = bones.iter().map(|bone| unit(bone.rest)).collect();
+        let axes = self.axes;
+        for (bone, rest) in bones.iter_mut().zip(self.pose(&rest, None)) {
+            bone.rest = rest;
+            bone.end_sites.iter_mut().for_each(|site| *site = axes.offset(*site));
+        }
+        Skeleton::new(bones)
+    }
+
+    fn pose(
+        &mut self,
+        locals: &[Transform],
+        motion: Option<Joint>,
+    ) -> impl Iterator<Item = Transform> {
+        let [source, target] = self.rules;
+        self.locals.clear();
+        self.locals.extend_from_slice(locals);
+        let is_uneven = |[x, y, z]: [f32; 3]| x != y || y != z;
+        let rules_differ = source != target && locals.iter().any(|local| is_uneven(local.scale));
+        if rules_differ || motion.is_some_and(|motion| is_uneven(motion.to_transform().scale)) {
+            // Uneven scale reaches the children differently, so each bone is solved anew.
+            self.joints.clear();
+            self.joints.extend(locals.iter().map(Joint::from));
+            joint::to_component(self.skeleton, source, &mut self.joints);
+            if let Some(motion) = motion {
+                self.joints.iter_mut().for_each(|joint| *joint = motion.compose(joint, source));
+            }
+            joint::to_local(self.skeleton, target, &mut self.joints, &mut self.locals);
+        } else if let Some(motion) = motion {
+            let bones = self.locals.iter_mut().zip(self.skeleton.bones());
+            for (root, _) in bones.filter(|(_, bone)| bone.parent.is_none()) {
+                *root = motion.compose(&Joint::from(&*root), source).to_transform();
+            }
+        }
+        self.locals.iter().map(|local| self.axes.transform(local))
+    }
+}

@@ -1,0 +1,126 @@
+//! Composing transforms down a hierarchy, and taking them apart again, in `f64`.
+
+use glam::{DMat3, DQuat, DVec3, DVec4, Vec3, Vec4};
+
+use crate::{Composition, Placement, Skeleton, Transform};
+
+/// A composed transform. Under the matrix rule `linear` is exact and may shear, while `rotation`
+/// and `scale` are the nearest that a [`Transform`] can say.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Joint {
+    pub(crate) translation: DVec3,
+    pub(crate) rotation: DQuat,
+    pub(crate) scale: DVec3,
+    linear: DMat3,
+}
+
+impl Joint {
+    pub(crate) const IDENTITY: Self = Self {
+        translation: DVec3::ZERO,
+        rotation: DQuat::IDENTITY,
+        scale: DVec3::ONE,
+        linear: DMat3::IDENTITY,
+    };
+
+    fn new(translation: DVec3, rotation: DQuat, scale: DVec3) -> Self {
+        let linear = DMat3::from_quat(rotation) * DMat3::from_diagonal(scale);
+        Self { translation, rotation, scale, linear }
+    }
+
+    pub(crate) fn to_transform(self) -> Transform {
+        Transform {
+            translation: self.translation.as_vec3().to_array(),
+            rotation: self.rotation.as_quat().to_array(),
+            scale: self.scale.as_vec3().to_array(),
+        }
+    }
+
+    /// `child`, which is given relative to `self`, in the space that `self` is given in.
+    pub(crate) fn compose(&self, child: &Self, rule: Composition) -> Self {
+        let translation = self.linear * child.translation + self.translation;
+        match rule {
+            Composition::ShearFree => {
+                Self::new(translation, self.rotation * child.rotation, self.scale * child.scale)
+            }
+            Composition::Matrix => {
+                let rotation = self.rotation * mirrored(child.rotation, self.scale);
+                let linear = self.linear * child.linear;
+                Self { translation, rotation, scale: scale_along(rotation, linear), linear }
+            }
+        }
+    }
+
+    /// The inverse of [`compose`](Self::compose). Along an axis that `self` flattens to nothing,
+    /// any answer composes alike, and `fallback` gives it.
+    pub(crate) fn relative(&self, joint: &Self, rule: Composition, fallback: &Self) -> Self {
+        let divide = |value: DVec3, by: DVec3, fallback: DVec3| {
+            DVec3::select(by.abs().cmpgt(DVec3::splat(1e-20)), value / by, fallback)
+        };
+        let (offset, inverse) = (joint.translation - self.translation, self.rotation.conjugate());
+        let mut translation = divide(inverse * offset, self.scale, fallback.translation);
+        let (mut rotation, mut stretch) = (inverse * joint.rotation, self.scale);
+        if rule == Composition::Matrix {
+            if self.scale.abs().min_element() > 1e-20 && self.linear.determinant().is_normal() {
+                translation = self.linear.inverse() * offset;
+            }
+            rotation = mirrored(rotation, self.scale);
+            stretch = scale_along(joint.rotation, self.linear * DMat3::from_quat(rotation));
+        }
+        Self::new(translation, rotation, divide(joint.scale, stretch, fallback.scale))
+    }
+}
+
+/// A rotation as seen through the mirrors that negative parts of `scale` are.
+fn mirrored(rotation: DQuat, scale: DVec3) -> DQuat {
+    let sign = DVec3::select(scale.cmplt(DVec3::ZERO), DVec3::NEG_ONE, DVec3::ONE);
+    let axis = rotation.xyz() * sign * sign.element_product();
+    DQuat::from_vec4(axis.extend(rotation.w))
+}
+
+/// How far `linear` stretches along each axis of `rotation`.
+fn scale_along(rotation: DQuat, linear: DMat3) -> DVec3 {
+    let axes = DMat3::from_quat(rotation);
+    DVec3::from_array([0, 1, 2].map(|axis| axes.col(axis).dot(linear.col(axis))))
+}
+
+impl From<&Placement> for Joint {
+    fn from(placement: &Placement) -> Self {
+        let rotation = Vec4::from_array(placement.rotation).as_dvec4().normalize_or(DVec4::W);
+        let scale = Vec3::from_array(placement.scale).as_dvec3();
+        Self::new(placement.translation.into(), DQuat::from_vec4(rotation), scale)
+    }
+}
+
+impl From<&Transform> for Joint {
+    fn from(&Transform { translation, rotation, scale }: &Transform) -> Self {
+        Self::from(&Placement { translation: translation.map(f64::from), rotation, scale })
+    }
+}
+
+/// Turns local joints into component space.
+pub(crate) fn to_component(skeleton: &Skeleton, rule: Composition, joints: &mut [Joint]) {
+    for &bone in skeleton.parents_first() {
+        if let Some(parent) = skeleton.bones()[bone].parent {
+            joints[bone] = joints[parent].compose(&joints[bone], rule);
+        }
+    }
+}
+
+/// Writes the local transforms that put each bone at its component-space joint.
+///
+/// Each is solved against its parent as `rule` will rebuild it, so positions come out right even
+/// where the rule cannot reproduce the parent's shape.
+pub(crate) fn to_local(
+    skeleton: &Skeleton,
+    rule: Composition,
+    joints: &mut [Joint],
+    locals: &mut [Transform],
+) {
+    for &index in skeleton.parents_first() {
+        let bone = &skeleton.bones()[index];
+        let parent = bone.parent.map_or(Joint::IDENTITY, |parent| joints[parent]);
+        let local = parent.relative(&joints[index], rule, &Joint::from(&bone.rest));
+        locals[index] = local.to_transform();
+        joints[index] = parent.compose(&local, rule);
+    }
+}

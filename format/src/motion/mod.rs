@@ -1,0 +1,7 @@
+//! The maths of reading: blending, spaces, axes and baking.
+
+pub(crate) mod axes;
+pub(crate) mod bake;
+mod blend;
+pub(crate) mod joint;
+pub(crate) mod pose;

@@ -1,0 +1,6 @@
+//! Reading sealed sequences in place.
+
+pub(crate) mod backing;
+pub(crate) mod sequence;
+pub(crate) mod subject;
+mod verify;

@@ -1,0 +1,261 @@
+//! Opening a sequence: its header, index and report.
+
+use std::fmt;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::backing::Backing;
+use crate::file::archives::{self, ChunkEntry, access};
+use crate::file::chunk::{Chunk, PoseKey};
+use crate::file::descriptions::{aligned, read_skeleton, read_subject, read_take};
+use crate::file::events::{read_events, read_report};
+use crate::file::framing::{Header, Key, Kind, Record, Trailer};
+use crate::file::ledger::MOST_PUSHES;
+use crate::{
+    Channel, Error, Events, Rate, Report, Result, Skeleton, Subject, SubjectInfo, TakeInfo, limits,
+};
+
+/// What the index says of one subject.
+pub(super) struct Listing {
+    pub(super) info: SubjectInfo,
+    /// Its part of the sequence's chunk entries.
+    pub(super) chunks: Range<usize>,
+    pub(super) stored: u64,
+    pub(super) dropped: u64,
+    pub(super) rejected: u64,
+}
+
+/// A sealed take, read in place. It can be shared between threads.
+///
+/// Opening reads only the header, the index and the report. Each chunk is checked against its
+/// checksum when it is first used, so damage is an error from the call that meets it, never a pose.
+pub struct Sequence {
+    pub(super) bytes: Backing,
+    path: Option<PathBuf>,
+    pub(super) key: Key,
+    info: TakeInfo,
+    pub(super) listings: Vec<Listing>,
+    /// Where the index's chunk entries are in `bytes`.
+    entries: Range<usize>,
+    /// For each entry, whether its chunk has been checked.
+    checked: Vec<AtomicBool>,
+    pub(super) event_records: Vec<u64>,
+    duration: f64,
+    report: Report,
+}
+
+impl Sequence {
+    /// Maps the `.ptape` file at `path`. Nothing may change or shorten the file while it is open.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Self::new(Backing::open(path)?, Some(path)).map_err(|error| error.in_file(path))
+    }
+
+    /// Reads a copy of `bytes`, for callers that cannot map a file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::new(Backing::Memory(aligned(bytes)), None)
+    }
+
+    pub(crate) fn new(bytes: Backing, path: Option<&Path>) -> Result<Self> {
+        bytes.expect_seeks();
+        let id = Header::read(&bytes)?;
+        let trailer = Trailer::read(&bytes)?;
+        if trailer.id != id {
+            return Err(Error::damaged(0, "the header and the trailer are of different takes"));
+        }
+        let key = id.key();
+        let report = fetch(&bytes, key, trailer.report)?.expect(Kind::REPORT)?;
+        let mut report = read_report(report.archive()).map_err(|e| e.stored_at(trailer.report))?;
+
+        let record = fetch(&bytes, key, trailer.index)?.expect(Kind::INDEX)?;
+        let stored = |error: Error| error.stored_at(trailer.index);
+        let index = access::<archives::Index>(record.archive()).map_err(stored)?;
+        for extension in index.extensions.iter() {
+            fetch(&bytes, key, extension.into())?.known_kind()?;
+        }
+        let entries: &[ChunkEntry] = bytemuck::try_cast_slice(record.bulk())
+            .map_err(|_| record.damaged("the index ends inside an entry"))?;
+        let listings = read_listings(index, entries, bytes.len()).map_err(stored)?;
+        for listing in &listings {
+            report.stored += listing.stored;
+            report.dropped += listing.dropped;
+            report.rejected += listing.rejected;
+        }
+        let end = record.end() as usize;
+        Ok(Self {
+            path: path.map(Path::to_owned),
+            key,
+            info: read_take(&index.take).map_err(stored)?,
+            listings,
+            entries: end - record.bulk().len()..end,
+            checked: entries.iter().map(|_| AtomicBool::new(false)).collect(),
+            event_records: index.events.iter().map(u64::from).collect(),
+            duration: index.duration.into(),
+            report,
+            bytes,
+        })
+    }
+
+    /// The take's description.
+    pub fn info(&self) -> &TakeInfo {
+        &self.info
+    }
+
+    /// What validation found.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// The time of the last push in seconds, whether or not that pose was stored.
+    pub fn duration(&self) -> f64 {
+        self.duration
+    }
+
+    /// The declared rate, or else the measured one.
+    pub fn rate(&self) -> Option<Rate> {
+        self.info.rate.or(self.report.measured_rate)
+    }
+
+    /// Every subject, in the order they joined.
+    pub fn subjects(&self) -> impl ExactSizeIterator<Item = Subject<'_>> + Clone {
+        (0..self.listings.len()).map(|index| Subject::new(self, index))
+    }
+
+    /// The subject with this index.
+    pub fn subject(&self, index: usize) -> Option<Subject<'_>> {
+        (index < self.listings.len()).then(|| Subject::new(self, index))
+    }
+
+    /// Reads the take's frames, markers, gaps, rejections and cuts. Each call reads them anew.
+    pub fn events(&self) -> Result<Events> {
+        let mut events = Events::default();
+        for &offset in &self.event_records {
+            self.read_events(offset, &mut events).map_err(|e| self.named(e.stored_at(offset)))?;
+        }
+        events.markers.sort_by(|a, b| a.time.total_cmp(&b.time));
+        events.gaps.sort_by(|a, b| a.times[0].total_cmp(&b.times[0]));
+        events.rejections.sort_by(|a, b| a.time.total_cmp(&b.time));
+        events.cuts.sort_by(|a, b| a.time.total_cmp(&b.time));
+        Ok(events)
+    }
+
+    pub(super) fn read_events(&self, offset: u64, events: &mut Events) -> Result<()> {
+        let known = events.rejections.len();
+        let record = fetch(&self.bytes, self.key, offset)?.expect(Kind::EVENTS)?;
+        read_events(record.archive(), self.listings.len(), events)?;
+        let in_range = events.rejections[known..].iter().all(|rejection| {
+            let info = &self.listings[rejection.subject].info;
+            match rejection.channel {
+                Channel::Bone(bone) => bone < info.skeleton.bones().len(),
+                Channel::Curve(curve) => curve < info.curves.len(),
+                Channel::Placement => true,
+            }
+        });
+        if in_range { Ok(()) } else { Err(record.damaged("a rejection names an unknown channel")) }
+    }
+
+    pub(super) fn entries(&self) -> &[ChunkEntry] {
+        bytemuck::cast_slice(&self.bytes[self.entries.clone()])
+    }
+
+    /// The chunk of entry number `number`, which belongs to `subject`.
+    pub(super) fn chunk(&self, subject: usize, number: usize) -> Result<Chunk<'_>> {
+        // Relaxed: the flag guards no data. At worst two threads both check the chunk.
+        let chunk = if self.checked[number].load(Ordering::Relaxed) {
+            Record::locate(&self.bytes, self.entries()[number].offset).and_then(Chunk::locate)
+        } else {
+            self.check_chunk(subject, number)
+        };
+        chunk.map_err(|error| self.named(error))
+    }
+
+    fn check_chunk(&self, subject: usize, number: usize) -> Result<Chunk<'_>> {
+        let (listing, entry) = (&self.listings[subject], self.entries()[number]);
+        let record = fetch(&self.bytes, self.key, entry.offset)?;
+        let chunk = Chunk::read(record)?;
+        let next = self.entries()[..listing.chunks.end].get(number + 1);
+        let poses = next.map_or(listing.stored, |next| next.first_pose) - entry.first_pose;
+        if chunk.subject != subject
+            || chunk.shape.bones != listing.info.skeleton.bones().len()
+            || chunk.shape.curves > listing.info.curves.len()
+            || chunk.keys.len() as u64 != poses
+            || chunk.times() != entry.times
+        {
+            return Err(record.damaged("a chunk is not what the index says"));
+        }
+        self.checked[number].store(true, Ordering::Relaxed);
+        Ok(chunk)
+    }
+
+    /// Names this sequence's file in `error`.
+    pub(crate) fn named(&self, error: Error) -> Error {
+        match &self.path {
+            Some(path) => error.in_file(path),
+            None => error,
+        }
+    }
+}
+
+impl fmt::Debug for Sequence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut sequence = f.debug_struct("Sequence");
+        sequence.field("info", &self.info).field("report", &self.report).finish_non_exhaustive()
+    }
+}
+
+/// Brings a record in from the disk, and checks it.
+pub(super) fn fetch(bytes: &Backing, key: Key, offset: u64) -> Result<Record<'_>> {
+    /// Below this, the system call costs more than the page faults that it saves.
+    const WORTH_PREFETCHING: usize = 16 << 10;
+    let record = Record::locate(bytes, offset)?;
+    if record.bytes.len() > WORTH_PREFETCHING {
+        bytes.prefetch(offset..record.end());
+    }
+    record.check(key)?;
+    Ok(record)
+}
+
+/// Checks all that searching the entries and allocating from the counts rely on.
+fn read_listings(
+    index: &archives::ArchivedIndex,
+    entries: &[ChunkEntry],
+    file_bytes: usize,
+) -> Result<Vec<Listing>> {
+    let duration = f64::from(index.duration);
+    limits::check_time(duration)?;
+    limits::check("subjects in a take", index.subjects.len(), limits::SUBJECTS)?;
+    let skeletons: Vec<Skeleton> =
+        index.skeletons.iter().map(read_skeleton).collect::<Result<_>>()?;
+    let inconsistent = || Error::invalid("the index contradicts itself");
+    if !index.events.is_sorted_by(|a, b| a < b) {
+        return Err(inconsistent());
+    }
+    let mut listings = Vec::new();
+    let mut next = 0;
+    for indexed in index.subjects.iter() {
+        let skeleton = skeletons.get(indexed.subject.skeleton.to_native() as usize);
+        let listing = Listing {
+            info: read_subject(&indexed.subject, skeleton)?,
+            chunks: next..next.saturating_add(indexed.chunks.to_native() as usize),
+            stored: indexed.stored.into(),
+            dropped: indexed.dropped.into(),
+            rejected: indexed.rejected.into(),
+        };
+        let own = entries.get(listing.chunks.clone()).ok_or_else(inconsistent)?;
+        let in_order = own.iter().all(|entry| entry.times[0] <= entry.times[1])
+            && own.is_sorted_by(|a, b| a.times[1] < b.times[0] && a.first_pose < b.first_pose);
+        let ends_hold = own.first().zip(own.last()).map_or(listing.stored == 0, |(first, last)| {
+            (first.first_pose == 0 && first.times[0] >= 0.0)
+                && (last.first_pose < listing.stored && last.times[1] <= duration)
+        });
+        let counts_hold = listing.stored <= (file_bytes / size_of::<PoseKey>()) as u64
+            && listing.dropped.max(listing.rejected) <= MOST_PUSHES;
+        if !(in_order && ends_hold && counts_hold) {
+            return Err(inconsistent());
+        }
+        next = listing.chunks.end;
+        listings.push(listing);
+    }
+    Ok(listings)
+}

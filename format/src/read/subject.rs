@@ -1,0 +1,168 @@
+//! One subject's poses: by number, or at any time.
+
+use std::fmt;
+
+use super::sequence::Listing;
+use crate::file::archives::ChunkEntry;
+use crate::file::chunk::{Chunk, PoseKey};
+use crate::{Error, Pose, Presence, Result, Sequence, Space, SubjectInfo};
+
+/// A time this close to a key is that key. Sums of frame times miss by rounding, and just before a
+/// cut that would give the wrong side of it.
+pub(crate) const SAME_TIME: f64 = 1e-7;
+
+/// One skeleton in a [`Sequence`].
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    sequence: &'a Sequence,
+    index: usize,
+}
+
+/// A stored pose, in place.
+#[derive(Clone, Copy)]
+pub(crate) struct StoredPose<'a> {
+    pub(crate) chunk: Chunk<'a>,
+    pub(crate) index: usize,
+}
+
+impl StoredPose<'_> {
+    pub(crate) fn key(&self) -> PoseKey {
+        self.chunk.keys[self.index]
+    }
+}
+
+impl<'a> Subject<'a> {
+    pub(super) fn new(sequence: &'a Sequence, index: usize) -> Self {
+        Self { sequence, index }
+    }
+
+    fn listing(&self) -> &'a Listing {
+        &self.sequence.listings[self.index]
+    }
+
+    fn entries(&self) -> &'a [ChunkEntry] {
+        &self.sequence.entries()[self.listing().chunks.clone()]
+    }
+
+    fn chunk(&self, number: usize) -> Result<Chunk<'a>> {
+        self.sequence.chunk(self.index, self.listing().chunks.start + number)
+    }
+
+    pub(crate) fn sequence(&self) -> &'a Sequence {
+        self.sequence
+    }
+
+    /// Its index in the sequence, which events use to name it.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// Its description, with every curve that it ever had.
+    pub fn info(&self) -> &'a SubjectInfo {
+        &self.listing().info
+    }
+
+    /// How many of its poses are in the sequence.
+    pub fn stored(&self) -> u64 {
+        self.listing().stored
+    }
+
+    /// How many of its poses were pushed, but lost.
+    pub fn dropped(&self) -> u64 {
+        self.listing().dropped
+    }
+
+    /// How many of its poses were pushed, but not valid.
+    pub fn rejected(&self) -> u64 {
+        self.listing().rejected
+    }
+
+    /// The times of its first and last stored pose, if it has any.
+    pub fn life(&self) -> Option<[f64; 2]> {
+        let entries = self.entries();
+        Some([entries.first()?.times[0], entries.last()?.times[1]])
+    }
+
+    /// Reads stored pose number `number` into `pose`. In the space that the subject was pushed in,
+    /// it is the pushed pose bit for bit.
+    pub fn read(&self, number: u64, space: Space, pose: &mut Pose) -> Result<()> {
+        pose.load(self.stored_pose(number)?);
+        pose.change_space(self, self.info().space, space);
+        Ok(())
+    }
+
+    pub(crate) fn stored_pose(&self, number: u64) -> Result<StoredPose<'a>> {
+        if number >= self.stored() {
+            return Err(self.sequence.named(Error::invalid(format!(
+                "there is no pose {number}: subject {:?} has {}",
+                self.info().name,
+                self.stored()
+            ))));
+        }
+        let entries = self.entries();
+        let chunk = entries.partition_point(|entry| entry.first_pose <= number) - 1;
+        let index = (number - entries[chunk].first_pose) as usize;
+        Ok(StoredPose { chunk: self.chunk(chunk)?, index })
+    }
+
+    /// Samples the pose at `time` seconds into `pose`, with unit rotations.
+    ///
+    /// Neighbouring poses blend in local space along the short arc. Across a cut, the earlier one
+    /// holds. Outside the subject's [life](Self::life), `pose` is left as it was.
+    pub fn sample(&self, time: f64, space: Space, pose: &mut Pose) -> Result<Presence> {
+        let Some(earlier) = self.pose_until(time + SAME_TIME)? else {
+            return Ok(Presence::Absent);
+        };
+        let (number, earlier) = earlier;
+        let from = earlier.key();
+        let mut presence = Presence::Present;
+        let mut blend = None;
+        if time - from.time > SAME_TIME {
+            let later = if earlier.index + 1 < earlier.chunk.keys.len() {
+                StoredPose { index: earlier.index + 1, ..earlier }
+            } else if number + 1 < self.stored() {
+                self.stored_pose(number + 1)?
+            } else {
+                return Ok(Presence::Absent);
+            };
+            let to = later.key();
+            if to.serial() != from.serial() + 1 {
+                presence = Presence::InGap;
+            }
+            blend = (!to.after_cut()).then(|| (later, (time - from.time) / (to.time - from.time)));
+        }
+        pose.load(earlier);
+        pose.set_time(time);
+        let loaded_space = match blend {
+            Some((later, weight)) => {
+                pose.blend_toward(self, later, weight);
+                Space::Local
+            }
+            None => {
+                pose.normalize();
+                self.info().space
+            }
+        };
+        pose.change_space(self, loaded_space, space);
+        Ok(presence)
+    }
+
+    /// The last stored pose that is not after `time`, and its number.
+    pub(crate) fn pose_until(&self, time: f64) -> Result<Option<(u64, StoredPose<'a>)>> {
+        let entries = self.entries();
+        let Some(number) = entries.partition_point(|entry| entry.times[0] <= time).checked_sub(1)
+        else {
+            return Ok(None);
+        };
+        let chunk = self.chunk(number)?;
+        let index = chunk.keys.partition_point(|key| key.time <= time) - 1;
+        Ok(Some((entries[number].first_pose + index as u64, StoredPose { chunk, index })))
+    }
+}
+
+impl fmt::Debug for Subject<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut subject = f.debug_struct("Subject");
+        subject.field("index", &self.index).field("name", &self.info().name).finish_non_exhaustive()
+    }
+}

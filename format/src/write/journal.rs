@@ -1,0 +1,427 @@
+//! The streaming writer: validates poses, gathers them into chunks and appends records.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::partial::Partial;
+use super::storage::Storage;
+use crate::file::archives::{self, encode};
+use crate::file::chunk::{ChunkBuilder, PoseKey};
+use crate::file::descriptions::{Declaration, aligned, encode_take};
+use crate::file::events::{events_archive, report_archive};
+use crate::file::framing::{Header, Kind, TakeId, Trailer, append_record};
+use crate::file::ledger::Ledger;
+use crate::file::row::RowShape;
+use crate::{
+    ClockOffset, Cut, Error, Events, Frame, Gap, GapCause, Marker, Rejection, Report, Result,
+    Status, TakeInfo, limits,
+};
+
+/// Records are written in batches of about this size, which stay in the cache.
+const WRITE_BYTES: usize = 256 << 10;
+/// Open chunks are all closed when their rows pass this.
+const OPEN_BYTES: usize = 16 << 20;
+/// About what one event takes in memory, without its text.
+const EVENT_BYTES: usize = 64;
+const MOST_NOTES: usize = 256;
+
+/// When a pose was pushed.
+#[derive(Clone, Copy, Debug)]
+pub struct Stamp {
+    /// Sequence time.
+    pub time: f64,
+    /// The engine's frame number.
+    pub frame: u64,
+    /// Whether a cut comes before it.
+    pub after_cut: bool,
+}
+
+/// Appends records to storage, through a buffer.
+struct Appender<S> {
+    storage: S,
+    path: PathBuf,
+    id: TakeId,
+    written: u64,
+    buffer: Vec<u8>,
+}
+
+impl<S: Storage> Appender<S> {
+    fn end(&self) -> u64 {
+        self.written + self.buffer.len() as u64
+    }
+
+    fn append(
+        &mut self,
+        kind: Kind,
+        archive: &[u8],
+        bulk: impl FnOnce(&mut Vec<u8>),
+    ) -> Result<()> {
+        let offset = self.end();
+        append_record(&mut self.buffer, self.id.key(), offset, kind, archive, bulk);
+        if self.buffer.len() >= WRITE_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        self.storage.write_at(self.written, &self.buffer).map_err(|cause| self.failed(&cause))?;
+        self.written = self.end();
+        self.buffer.clear();
+        Ok(())
+    }
+
+    fn cut_to(&mut self, length: u64) -> Result<()> {
+        self.storage.truncate(length).map_err(|cause| self.failed(&cause))?;
+        self.written = length;
+        Ok(())
+    }
+
+    fn failed(&self, cause: &io::Error) -> Error {
+        Error::io("write it", &self.path, cause)
+    }
+}
+
+/// Writes one take. Each subject's pushes must come in order, but subjects may come in any.
+///
+/// After an error of the kind `Io`, only what the last checkpoint covers is sure to be stored.
+pub struct Journal<S> {
+    out: Appender<S>,
+    ledger: Ledger,
+    open: BTreeMap<usize, ChunkBuilder>,
+    open_bytes: usize,
+    /// The last closed chunk's memory, for the next one.
+    spare: ChunkBuilder,
+    events: Events,
+    event_bytes: usize,
+    notes_written: usize,
+    ring_position: u64,
+    /// Where the index begins, once there is one.
+    sealed_at: Option<u64>,
+}
+
+impl<S: Storage> Journal<S> {
+    /// Starts a sequence. `path` names the storage in errors. `drop` is the ring that feeds it.
+    pub fn create(
+        storage: S,
+        path: &Path,
+        id: TakeId,
+        info: &TakeInfo,
+        drop: Option<&[u8]>,
+    ) -> Result<Self> {
+        let buffer = bytemuck::bytes_of(&Header::new(id)).to_vec();
+        let mut out = Appender { storage, path: path.to_owned(), id, written: 0, buffer };
+        out.append(Kind::TAKE, &encode_take(info)?, |_| ())?;
+        if let Some(drop) = drop {
+            out.append(Kind::DROP, &encode(&drop.to_vec())?, |_| ())?;
+        }
+        Ok(Self::new(out, Ledger::new(info.clone()), 0))
+    }
+
+    /// Cuts `storage` back to the partial's last checkpoint, and goes on from there.
+    pub fn resume(storage: S, path: &Path, partial: Partial) -> Result<Self> {
+        let (path, id) = (path.to_owned(), partial.id);
+        let mut out = Appender { storage, path, id, written: 0, buffer: Vec::new() };
+        out.cut_to(partial.length)?;
+        Ok(Self::new(out, partial.ledger, partial.ring_position))
+    }
+
+    fn new(out: Appender<S>, ledger: Ledger, ring_position: u64) -> Self {
+        Self {
+            out,
+            notes_written: ledger.notes.len(),
+            ledger,
+            open: BTreeMap::new(),
+            open_bytes: 0,
+            spare: ChunkBuilder::default(),
+            events: Events::default(),
+            event_bytes: 0,
+            ring_position,
+            sealed_at: None,
+        }
+    }
+
+    /// The take's description.
+    pub fn info(&self) -> &TakeInfo {
+        &self.ledger.take
+    }
+
+    /// The ring position of the last checkpoint.
+    pub fn ring_position(&self) -> u64 {
+        self.ring_position
+    }
+
+    /// The storage underneath.
+    pub fn storage(&mut self) -> &mut S {
+        &mut self.out.storage
+    }
+
+    /// Gives the storage back.
+    pub fn into_storage(self) -> S {
+        self.out.storage
+    }
+
+    pub(crate) fn ledger(&self) -> &Ledger {
+        &self.ledger
+    }
+
+    /// Checks a declaration and stores it.
+    pub fn declare(&mut self, declaration: &Declaration) -> Result<()> {
+        let (kind, archive) = match declaration {
+            Declaration::Skeleton(archive) => (Kind::SKELETON, aligned(archive)),
+            Declaration::Subject(archive) => (Kind::SUBJECT, aligned(archive)),
+            &Declaration::Curve { subject, ref name } => {
+                let index = self.shape(subject as usize)?.curves as u32;
+                (
+                    Kind::CURVE,
+                    encode(&archives::Curve { subject, index, name: name.clone().into() })?,
+                )
+            }
+        };
+        self.ledger.declare(kind, &archive)?;
+        self.out.append(kind, &archive, |_| ())
+    }
+
+    /// The bones and curves that a subject has declared so far.
+    pub fn shape(&mut self, subject: usize) -> Result<RowShape> {
+        Ok(self.ledger.account(subject)?.shape())
+    }
+
+    /// How many of a subject's pushes are stored, dropped or rejected.
+    pub fn pushed(&mut self, subject: usize) -> Result<u64> {
+        let open = self.open.get(&subject).map_or(0, |chunk| chunk.keys().len() as u64);
+        Ok(self.ledger.account(subject)?.pushed() + open)
+    }
+
+    /// Enters a frame of the take's clock, unless the clock is already there.
+    pub fn add_frame(&mut self, time: f64, number: u64, after_break: bool) -> Result<()> {
+        limits::check_time(time)?;
+        if self.ledger.timing.last_time().is_some_and(|last| last >= time) {
+            return Ok(());
+        }
+        let frame = Frame { time, number, after_break };
+        self.ledger.timing.add(&frame);
+        self.events.frames.push(frame);
+        self.count_event(0)
+    }
+
+    /// Enters a point at which sequence time and engine time are both known.
+    pub fn add_clock_offset(&mut self, time: f64, engine_time: f64) -> Result<()> {
+        limits::check_time(time)?;
+        self.events.clock.push(ClockOffset { time, engine_time });
+        self.count_event(0)
+    }
+
+    /// Checks a marker and stores it.
+    pub fn add_marker(&mut self, marker: Marker) -> Result<()> {
+        marker.check()?;
+        marker.subject.map(|subject| self.ledger.account(subject)).transpose()?;
+        let text = marker.name.len() + marker.text.len();
+        self.events.markers.push(marker);
+        self.count_event(text)
+    }
+
+    /// Enters a run of a subject's pushes as missing.
+    pub fn add_gap(
+        &mut self,
+        subject: usize,
+        poses: u64,
+        times: [f64; 2],
+        frames: [u64; 2],
+        cause: GapCause,
+    ) -> Result<()> {
+        self.check_is_next(subject, times[0])?;
+        limits::check_time(times[1])?;
+        if times[1] < times[0] {
+            return Err(Error::invalid("a gap ends before it begins"));
+        }
+        let account = self.ledger.account(subject)?;
+        account.add_dropped(poses)?;
+        account.saw(times[1], frames[1]);
+        account.cut_pending |= cause == GapCause::Damage;
+        self.events.gaps.push(Gap { subject, poses, times, frames, cause });
+        self.count_event(0)
+    }
+
+    /// The subject's next push is number `serial`, at `time` and `frame`. Enters any pushes before
+    /// it that never arrived as lost to damage.
+    pub fn skip_to(&mut self, subject: usize, serial: u64, time: f64, frame: u64) -> Result<()> {
+        let Some(missing) = serial.checked_sub(self.pushed(subject)?) else {
+            return Err(Error::invalid(format!("push {serial} of subject {subject} came twice")));
+        };
+        if missing == 0 {
+            return Ok(());
+        }
+        let last = self.ledger.account(subject)?.last_push;
+        let (start, first) = last.map_or((0.0, 0), |(t, f)| (t.next_up(), f.saturating_add(1)));
+        let frames = [first, frame.saturating_sub(1).max(first)];
+        self.add_gap(
+            subject,
+            missing,
+            [start, time.next_down().max(start)],
+            frames,
+            GapCause::Damage,
+        )
+    }
+
+    /// Stores a pose, or rejects it. `fill` writes its row, of the subject's bones and `curves` values.
+    pub fn add_pose(
+        &mut self,
+        subject: usize,
+        stamp: Stamp,
+        curves: usize,
+        fill: impl FnOnce(&mut [u32]) -> Result<()>,
+    ) -> Result<Option<Rejection>> {
+        self.check_is_next(subject, stamp.time)?;
+        let declared = self.shape(subject)?;
+        if curves > declared.curves {
+            return Err(Error::invalid(format!(
+                "a pose has {curves} curve values, but subject {subject} declares {}",
+                declared.curves
+            )));
+        }
+        let shape = RowShape { curves, ..declared };
+        if self.open_bytes > OPEN_BYTES {
+            self.close_chunks()?;
+        } else if self.open.get(&subject).is_some_and(|chunk| !chunk.accepts(shape)) {
+            self.close_chunk(subject)?;
+        }
+        let serial = self.pushed(subject)?;
+        if !self.open.contains_key(&subject) {
+            self.ledger.check_room_for_chunks(self.open.len() + 1)?;
+        }
+        let chunk = self.open.entry(subject).or_insert_with(|| {
+            self.spare.reset(shape);
+            std::mem::take(&mut self.spare)
+        });
+        let row = chunk.next_row();
+        fill(row)?;
+
+        let Stamp { time, frame, after_cut } = stamp;
+        let account = self.ledger.account(subject)?;
+        account.cut_pending |= after_cut;
+        if let Some((channel, defect)) = shape.defect(row) {
+            let rejection = Rejection { subject, time, frame, channel, defect };
+            return self.add_rejection(rejection).map(|()| Some(rejection));
+        }
+        account.saw(time, frame);
+        // Nothing comes before a subject's first pose, so there is nothing to cut.
+        let has_poses = account.stored > 0 || !chunk.keys().is_empty();
+        let after_cut = std::mem::take(&mut account.cut_pending) && has_poses;
+        chunk.keep_row(PoseKey::new(time, frame, serial, after_cut));
+        self.open_bytes += shape.words() * 4;
+        if after_cut {
+            self.events.cuts.push(Cut { subject, time });
+            self.count_event(0)?;
+        }
+        Ok(None)
+    }
+
+    pub(crate) fn add_rejection(&mut self, rejection: Rejection) -> Result<()> {
+        self.check_is_next(rejection.subject, rejection.time)?;
+        let account = self.ledger.account(rejection.subject)?;
+        account.rejected += 1;
+        account.saw(rejection.time, rejection.frame);
+        self.events.rejections.push(rejection);
+        self.count_event(0)
+    }
+
+    /// Marks the subject's next stored pose as following a cut.
+    pub(crate) fn cut(&mut self, subject: usize) -> Result<()> {
+        self.ledger.account(subject)?.cut_pending = true;
+        Ok(())
+    }
+
+    /// Adds a line to the report, once.
+    pub fn add_note(&mut self, note: String) {
+        if self.ledger.notes.len() < MOST_NOTES && !self.ledger.notes.contains(&note) {
+            self.ledger.notes.push(note);
+        }
+    }
+
+    /// Sets the report's count of markers that found the ring full.
+    pub fn set_lost_markers(&mut self, count: u64) {
+        self.ledger.lost_markers = count;
+    }
+
+    fn check_is_next(&mut self, subject: usize, time: f64) -> Result<()> {
+        limits::check_time(time)?;
+        match self.ledger.account(subject)?.last_push {
+            Some((last, _)) if last >= time => Err(Error::invalid(format!(
+                "subject {subject} has a pose at {time} s after one at {last} s; its times must increase"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    fn count_event(&mut self, text_bytes: usize) -> Result<()> {
+        self.event_bytes += EVENT_BYTES + text_bytes;
+        if self.event_bytes >= WRITE_BYTES { self.write_events() } else { Ok(()) }
+    }
+
+    fn write_events(&mut self) -> Result<()> {
+        if std::mem::take(&mut self.event_bytes) == 0 {
+            return Ok(());
+        }
+        let archive = encode(&events_archive(&std::mem::take(&mut self.events)))?;
+        self.ledger.event_records.push(self.out.end());
+        self.out.append(Kind::EVENTS, &archive, |_| ())
+    }
+
+    /// Writes a subject's open chunk. Feeding one subject at a time keeps only one in memory.
+    pub fn close_chunk(&mut self, subject: usize) -> Result<()> {
+        let Some(chunk) = self.open.remove(&subject) else { return Ok(()) };
+        self.spare = chunk;
+        if self.spare.keys().is_empty() {
+            return Ok(());
+        }
+        self.open_bytes -= self.spare.row_bytes();
+        self.ledger.add_chunk(subject, self.out.end(), self.spare.keys())?;
+        let archive = encode(&self.spare.archive(subject as u32))?;
+        self.out.append(Kind::CHUNK, &archive, |out| self.spare.write_bulk(out))
+    }
+
+    fn close_chunks(&mut self) -> Result<()> {
+        while let Some(&subject) = self.open.keys().next() {
+            self.close_chunk(subject)?;
+        }
+        Ok(())
+    }
+
+    /// Writes everything so far, then a checkpoint that says the ring is stored up to `ring_position`.
+    pub fn checkpoint(&mut self, ring_position: u64) -> Result<()> {
+        self.close_chunks()?;
+        self.write_events()?;
+        let accounts = (0..).zip(&self.ledger.subjects);
+        let notes = &self.ledger.notes[self.notes_written..];
+        let archive = encode(&archives::Checkpoint {
+            ring_position,
+            lost_markers: self.ledger.lost_markers,
+            pending_cuts: accounts.filter(|(_, a)| a.cut_pending).map(|(id, _)| id).collect(),
+            notes: notes.iter().map(|note| note.clone().into()).collect(),
+        })?;
+        self.notes_written = self.ledger.notes.len();
+        self.ring_position = ring_position;
+        self.out.append(Kind::CHECKPOINT, &archive, |_| ())?;
+        self.out.flush()
+    }
+
+    /// Writes the index, the report and the trailer. A second call replaces them, to add a note.
+    pub fn seal(&mut self, status: Status) -> Result<Report> {
+        match self.sealed_at {
+            Some(index) => self.out.cut_to(index)?,
+            None => self.checkpoint(self.ring_position)?,
+        }
+        let index = self.out.end();
+        self.sealed_at = Some(index);
+        self.out.append(Kind::INDEX, &encode(&self.ledger.index())?, |out| {
+            let accounts = &self.ledger.subjects;
+            out.reserve_exact(accounts.iter().map(|account| size_of_val(&*account.chunks)).sum());
+            accounts.iter().for_each(|a| out.extend_from_slice(bytemuck::cast_slice(&a.chunks)));
+        })?;
+        let (report, report_offset) = (self.ledger.report(status), self.out.end());
+        self.out.append(Kind::REPORT, &encode(&report_archive(&report))?, |_| ())?;
+        let trailer = Trailer::new(self.out.id, self.out.end(), index, report_offset);
+        self.out.buffer.extend_from_slice(bytemuck::bytes_of(&trailer));
+        self.out.flush()?;
+        Ok(report)
+    }
+}
