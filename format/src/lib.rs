@@ -30,6 +30,7 @@
 compile_error!("sequences are read in place, which needs a little-endian machine");
 
 mod error;
+mod export;
 mod file;
 mod import;
 pub mod limits;
@@ -39,6 +40,7 @@ mod read;
 mod write;
 
 pub use error::{Error, ErrorKind, Result};
+pub use export::{Engine, ExportOptions, Exported, export, export_extensions};
 pub use import::{ImportOptions, import};
 pub use model::convention::{Composition, Convention, Handedness, Up};
 pub use model::events::{

@@ -104,11 +104,16 @@ impl Subject<'_> {
     ///
     /// N even keys span N − 1 intervals. The last is at or just after the end, and holds the pose there.
     pub fn bake(&self, options: &BakeOptions) -> Result<Baked> {
-        bake(self, options).map_err(|error| self.sequence().named(error))
+        bake(self, options, &mut |_| ()).map_err(|error| self.sequence().named(error))
     }
 }
 
-fn bake(subject: &Subject<'_>, options: &BakeOptions) -> Result<Baked> {
+/// `progress` is told the part that is done, at each key.
+pub(crate) fn bake(
+    subject: &Subject<'_>,
+    options: &BakeOptions,
+    progress: &mut dyn FnMut(f64),
+) -> Result<Baked> {
     let info = subject.info();
     let [birth, death] = subject.life().ok_or_else(|| {
         Error::invalid(format!("subject {:?} has no stored pose to bake", info.name))
@@ -129,6 +134,7 @@ fn bake(subject: &Subject<'_>, options: &BakeOptions) -> Result<Baked> {
     let mut pose = Pose::default();
     let mut origin = None;
     for key in 0..baked.times.len() {
+        progress(key as f64 / baked.times.len() as f64);
         let is_last = key + 1 == baked.times.len() && key > 0;
         let time = if is_last { to } else { from + baked.times[key] };
         let held = time.clamp(birth, death);
