@@ -41,6 +41,7 @@ mod write;
 
 pub use error::{Error, ErrorKind, Result};
 pub use export::{Engine, ExportOptions, Exported, export, export_extensions};
+pub use import::{BvhPositions, ImportOptions, import};
 pub use import::{ImportOptions, import};
 pub use model::convention::{Composition, Convention, Handedness, Up};
 pub use model::events::{
@@ -67,6 +68,7 @@ pub mod internal {
     };
     pub use crate::file::framing::TakeId;
     pub use crate::file::row::{PLACEMENT_WORDS, RowShape, placement_words};
+    pub use crate::import::import_backing;
     pub use crate::read::backing::Backing;
     pub use crate::write::journal::{Journal, Stamp};
     pub use crate::write::partial::Partial;

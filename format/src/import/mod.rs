@@ -1,8 +1,15 @@
 //! Reading any supported file as a [`Sequence`].
 
+#[cfg(feature = "bvh")]
+mod bvh;
+mod sniff;
+mod text;
+
 use std::path::Path;
 
-use crate::{Result, Sequence};
+use self::sniff::Format;
+use crate::read::backing::Backing;
+use crate::{Error, ErrorKind, Result, Sequence};
 
 /// Choices for [`import`]. The default reads the first clip, with each format's usual unit.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -12,11 +19,81 @@ pub struct ImportOptions {
     pub clip: Option<String>,
     /// The length of one unit, for a file that does not say.
     pub metres_per_unit: Option<f64>,
+    /// What a BVH file's position channels mean. Without it, the reader goes by their values.
+    pub bvh_positions: Option<BvhPositions>,
+}
+
+/// The two meanings that programs give to BVH position channels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BvhPositions {
+    /// They take the place of the joint's `OFFSET`, as in most files.
+    Replace,
+    /// They are added to the joint's `OFFSET`.
+    Add,
 }
 
 /// Reads a `.ptape` file in place, or a file of another format into memory.
 ///
+/// The file's content chooses the reader, and its extension only where the content does not tell.
 /// What the reader had to assume or leave out is in the sequence's [notes](crate::Report::notes).
-pub fn import(path: impl AsRef<Path>, _options: &ImportOptions) -> Result<Sequence> {
-    Sequence::open(path)
+pub fn import(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Sequence> {
+    let path = path.as_ref();
+    import_backing(Backing::open(path)?, path, options)
+}
+
+/// Like [`import`], for a file at `path` whose bytes are at hand.
+pub fn import_backing(bytes: Backing, path: &Path, options: &ImportOptions) -> Result<Sequence> {
+    read(bytes, path, options).map_err(|error| error.in_file(path))
+}
+
+fn read(bytes: Backing, path: &Path, options: &ImportOptions) -> Result<Sequence> {
+    match Format::of(&bytes, path)? {
+        Format::Ptape => {
+            let sequence = Sequence::new(bytes, Some(path))?;
+            choose_clip(options, &[&sequence.info().name])?;
+            Ok(sequence)
+        }
+        #[cfg(feature = "bvh")]
+        Format::Bvh => bvh::read(&bytes, &stem(path), options),
+        #[allow(unreachable_patterns, reason = "only with every reader built in")]
+        format => Err(Error::new(
+            ErrorKind::Unsupported,
+            format!(
+                "is {}, which this build cannot read; turn on posetape-format's cargo feature `{}`",
+                format.name(),
+                format.name().to_lowercase()
+            ),
+        )),
+    }
+}
+
+/// The name of an imported take.
+#[cfg(feature = "bvh")]
+fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The index of the clip that was asked for, by name before number. `None` if the file has no clip.
+fn choose_clip(options: &ImportOptions, names: &[&str]) -> Result<Option<usize>> {
+    let Some(wanted) = &options.clip else { return Ok((!names.is_empty()).then_some(0)) };
+    let by_number = || wanted.parse().ok().filter(|&index| index < names.len());
+    match names.iter().position(|name| name == wanted).or_else(by_number) {
+        None if names.is_empty() => {
+            Err(Error::invalid(format!("has no clip {wanted:?}, nor any other; leave out --clip")))
+        }
+        None => Err(Error::invalid(format!(
+            "has no clip {wanted:?}; give --clip the number or name of one of: {}",
+            list_clips(names)
+        ))),
+        found => Ok(found),
+    }
+}
+
+fn list_clips(names: &[&str]) -> String {
+    let clips = names.iter().enumerate().map(|(index, name)| match name.is_empty() {
+        true => format!("{index} (unnamed)"),
+        false => format!("{index} {name:?}"),
+    });
+    clips.collect::<Vec<_>>().join(", ")
 }

@@ -1,0 +1,91 @@
+//! Telling a file's format.
+
+use std::path::Path;
+
+use super::text;
+use crate::file::framing::MAGIC;
+use crate::{Error, Result};
+
+/// Enough text to get past blank lines and comments.
+const OPENING_BYTES: usize = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Format {
+    Ptape,
+    Bvh,
+    Gltf,
+    Fbx,
+}
+
+impl Format {
+    pub(super) fn of(bytes: &[u8], path: &Path) -> Result<Self> {
+        if let Some(format) = Self::by_magic(bytes) {
+            return Ok(format);
+        }
+        let (opening, _) = text::decode(&bytes[..bytes.len().min(OPENING_BYTES)]);
+        if bytes.len() <= OPENING_BYTES && opening.trim().is_empty() {
+            return Err(Error::invalid("is empty; export or copy it again"));
+        }
+        if let Some(what) = stand_in(bytes) {
+            return Err(Error::invalid(what));
+        }
+        Self::by_words(&opening).or_else(|| Self::by_extension(path)).ok_or_else(|| {
+            Error::invalid(
+                "is in no format that posetape reads; give a .ptape, BVH, glTF, GLB, VRMA or FBX file",
+            )
+        })
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Ptape => "ptape",
+            Self::Bvh => "BVH",
+            Self::Gltf => "glTF",
+            Self::Fbx => "FBX",
+        }
+    }
+
+    fn by_magic(bytes: &[u8]) -> Option<Self> {
+        let magics: [(&[u8], _); 3] =
+            [(&MAGIC, Self::Ptape), (b"glTF", Self::Gltf), (b"Kaydara FBX Binary", Self::Fbx)];
+        magics.into_iter().find(|(magic, _)| bytes.starts_with(magic)).map(|(_, format)| format)
+    }
+
+    fn by_words(opening: &str) -> Option<Self> {
+        let opening = opening.trim_start();
+        let opens_bvh = |line: &str| {
+            line.split_whitespace()
+                .next()
+                .is_some_and(|word| word.eq_ignore_ascii_case("HIERARCHY"))
+        };
+        let gltf_keys = ["\"asset\"", "\"accessors\"", "\"nodes\"", "\"scenes\""];
+        if opening.starts_with('{') && gltf_keys.iter().any(|key| opening.contains(key)) {
+            Some(Self::Gltf)
+        } else if opening.starts_with("; FBX") || opening.contains("FBXHeaderExtension:") {
+            Some(Self::Fbx)
+        } else {
+            opening.split(['\n', '\r']).any(opens_bvh).then_some(Self::Bvh)
+        }
+    }
+
+    fn by_extension(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "ptape" | "partial" => Some(Self::Ptape),
+            "bvh" => Some(Self::Bvh),
+            "gltf" | "glb" | "vrma" | "vrm" => Some(Self::Gltf),
+            "fbx" => Some(Self::Fbx),
+            _ => None,
+        }
+    }
+}
+
+/// What people get in place of the file that they meant to fetch.
+fn stand_in(bytes: &[u8]) -> Option<&'static str> {
+    if bytes.starts_with(b"version https://git-lfs") {
+        Some("is a Git LFS pointer, not the file itself; run `git lfs pull`")
+    } else if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\x1f\x8b") {
+        Some("is a compressed archive; unpack it first")
+    } else {
+        None
+    }
+}

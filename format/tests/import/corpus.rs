@@ -1,0 +1,65 @@
+//! Public files, against positions that another implementation worked out.
+
+use std::path::PathBuf;
+
+use glam::DVec3;
+use posetape_format::{ImportOptions, Sequence, Space, import};
+
+use crate::support::*;
+
+pub fn corpus() -> PathBuf {
+    std::env::var_os("POSETAPE_CORPUS").expect("POSETAPE_CORPUS names the corpus folder").into()
+}
+
+pub fn open(file: &str, options: &ImportOptions) -> Sequence {
+    import(corpus().join(file), options).unwrap()
+}
+
+/// Checks each row of `expected.csv` for the files in `folder`, within a part of the scene's size.
+fn check_expected(folder: &str, tolerance: f64) {
+    let table = std::fs::read_to_string(corpus().join("expected.csv")).unwrap();
+    let rows = table.lines().filter(|line| line.starts_with(folder));
+    let rows: Vec<Vec<&str>> = rows.map(|line| line.split(',').collect()).collect();
+    assert!(!rows.is_empty());
+    let point = |row: &Vec<&str>| DVec3::from_array([5, 6, 7].map(|at| row[at].parse().unwrap()));
+    for rows in rows.chunk_by(|a, b| a[..2] == b[..2]) {
+        let (file, number) = (rows[0][0], rows[0][1]);
+        let sequence = open(file, &clip(if number.is_empty() { "0" } else { number }));
+        let corner = |pick: fn(DVec3, DVec3) -> DVec3| rows.iter().map(point).reduce(pick).unwrap();
+        let size = corner(DVec3::max).distance(corner(DVec3::min));
+        let mut worst: f64 = 0.0;
+        for row in rows {
+            let time = match row[2].parse() {
+                Ok(frame) => sequence.rate().unwrap().time_of(frame),
+                Err(_) => row[3].parse().unwrap(),
+            };
+            let miss = distance(position(&sequence, row[4], time), point(row).into()) / size;
+            assert!(miss <= tolerance, "{row:?} is missed by {miss} of the scene's size");
+            worst = worst.max(miss);
+        }
+        println!("{file} {number}: {} rows, worst {worst:.1e} of the size", rows.len());
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn every_bvh_of_the_corpus_has_the_expected_positions() {
+    check_expected("bvh/", 1e-5);
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn two_exports_of_one_take_in_the_corpus_agree_on_every_frame() {
+    let pair = ["bvh/mova_walk_3ch.bvh", "bvh/mova_walk_6ch.bvh"];
+    let pair = pair.map(|file| open(file, &ImportOptions::default()));
+    assert_eq!(pair.each_ref().map(|take| take.report().stored), [1588; 2]);
+    for frame in 0..1588 {
+        let [a, b] = pair
+            .each_ref()
+            .map(|take| sample(take, 0, take.rate().unwrap().time_of(frame), Space::World));
+        for bone in 0..23 {
+            let [a, b] = [&a, &b].map(|pose| pose.precise_translation(bone).unwrap());
+            assert_near(a, b, 2e-4);
+        }
+    }
+}

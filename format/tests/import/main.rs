@@ -1,0 +1,8 @@
+//! The readers of other formats.
+
+#![cfg(feature = "bvh")]
+
+mod bvh;
+mod choosing;
+mod corpus;
+mod support;

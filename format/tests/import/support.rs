@@ -1,0 +1,69 @@
+//! Importing bytes as a user's file, and looking at the result.
+
+use posetape_format::{ImportOptions, Pose, Presence, Result, Sequence, Space, import};
+
+pub fn options(change: impl FnOnce(&mut ImportOptions)) -> ImportOptions {
+    let mut options = ImportOptions::default();
+    change(&mut options);
+    options
+}
+
+pub fn clip(name: &str) -> ImportOptions {
+    options(|options| options.clip = Some(name.to_owned()))
+}
+
+pub fn read_as(name: &str, bytes: impl AsRef<[u8]>, options: &ImportOptions) -> Result<Sequence> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    std::fs::write(&path, bytes).unwrap();
+    import(&path, options).inspect(|sequence| sequence.verify().unwrap())
+}
+
+pub fn read(name: &str, bytes: impl AsRef<[u8]>) -> Sequence {
+    read_as(name, bytes, &ImportOptions::default()).unwrap()
+}
+
+/// Checks that the file is refused by name, with each of `parts` in the message.
+#[track_caller]
+pub fn assert_refused(name: &str, bytes: impl AsRef<[u8]>, parts: &[&str]) {
+    let message = read_as(name, bytes, &ImportOptions::default()).unwrap_err().to_string();
+    for part in [name].iter().chain(parts) {
+        assert!(message.contains(part), "{part:?} is not in: {message}");
+    }
+}
+
+pub fn bone_names(sequence: &Sequence, subject: usize) -> Vec<&str> {
+    let bones = sequence.subject(subject).unwrap().info().skeleton.bones();
+    bones.iter().map(|bone| bone.name.as_str()).collect()
+}
+
+pub fn has_note(sequence: &Sequence, part: &str) -> bool {
+    sequence.report().notes.iter().any(|note| note.contains(part))
+}
+
+#[track_caller]
+pub fn sample(sequence: &Sequence, subject: usize, time: f64, space: Space) -> Pose {
+    let mut pose = Pose::default();
+    let presence = sequence.subject(subject).unwrap().sample(time, space, &mut pose).unwrap();
+    assert_eq!(presence, Presence::Present, "at {time} s");
+    pose
+}
+
+/// The world position of the first bone with this name, in any subject.
+#[track_caller]
+pub fn position(sequence: &Sequence, bone: &str, time: f64) -> [f64; 3] {
+    let found = (0..sequence.subjects().len()).find_map(|subject| {
+        Some((subject, bone_names(sequence, subject).iter().position(|name| *name == bone)?))
+    });
+    let (subject, bone) = found.unwrap_or_else(|| panic!("there is no bone {bone:?}"));
+    sample(sequence, subject, time, Space::World).precise_translation(bone).unwrap()
+}
+
+pub fn distance(a: [f64; 3], b: [f64; 3]) -> f64 {
+    glam::DVec3::from(a).distance(b.into())
+}
+
+#[track_caller]
+pub fn assert_near(got: [f64; 3], want: [f64; 3], tolerance: f64) {
+    assert!(distance(got, want) <= tolerance, "{got:?} is not within {tolerance} of {want:?}");
+}
