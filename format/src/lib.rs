@@ -42,7 +42,6 @@ mod write;
 pub use error::{Error, ErrorKind, Result};
 pub use export::{Engine, ExportOptions, Exported, export, export_extensions};
 pub use import::{BvhPositions, ImportOptions, import};
-pub use import::{ImportOptions, import};
 pub use model::convention::{Composition, Convention, Handedness, Up};
 pub use model::events::{
     Channel, ClockOffset, Cut, Defect, Events, Frame, Gap, GapCause, Marker, Rejection,
