@@ -1,11 +1,12 @@
 //! The chosen subjects, baked onto one timeline, and what a format must leave out of them.
 
 use super::job::{Job, count, quoted};
+use super::resampling;
 use crate::motion::bake::bake;
 use crate::read::subject::SAME_TIME;
 use crate::{
-    BakeOptions, Baked, BoneTrack, Convention, Error, Events, Keys, Marker, Presence, Result,
-    Subject, Transform,
+    BakeOptions, Baked, BoneTrack, Convention, Error, Events, Keys, Marker, Pose, Presence, Result,
+    RootMotion, Subject, Transform,
 };
 
 /// The subjects to write, and the sequence times to write them from and to.
@@ -45,17 +46,15 @@ pub(super) enum Extra {
 }
 
 impl<'a> Job<'a> {
+    /// Applies the options' choice of subject.
+    pub(super) fn chosen(&self) -> Result<Vec<Subject<'a>>> {
+        self.sequence.choose(self.options.subject)
+    }
+
     /// Applies the options' choice of subject and times.
     pub(super) fn select(&mut self) -> Result<Selection<'a>> {
-        let sequence = self.sequence;
+        let (sequence, chosen) = (self.sequence, self.chosen()?);
         let invalid = |message: String| sequence.named(Error::invalid(message));
-        let chosen: Vec<_> = match self.options.subject {
-            None => sequence.subjects().collect(),
-            Some(index) => vec![sequence.subject(index).ok_or_else(|| {
-                let subjects = sequence.subjects().len();
-                invalid(format!("there is no subject {index}: the take has {subjects}"))
-            })?],
-        };
         let lives = chosen.iter().filter_map(Subject::life);
         let [birth, death] = lives
             .reduce(|[a, b], [c, d]| [a.min(c), b.max(d)])
@@ -94,6 +93,24 @@ impl<'a> Job<'a> {
         convention: Convention,
         keys: Keys,
     ) -> Result<Clip<'a>> {
+        let events = self.sequence.events()?;
+        let actors = self.bake_actors(selection, convention, keys, &events)?;
+        let holds = "the first or last pose holds while a subject is not in the take";
+        self.note_presence(&actors, Presence::Absent, holds);
+        if self.options.root_motion.unwrap_or_default() == RootMotion::Relative {
+            self.note_shared_origin(selection)?;
+        }
+        Ok(Clip { start: selection.span[0], actors, markers: selection.markers(events.markers) })
+    }
+
+    /// Bakes each subject, and notes what its keys miss.
+    pub(super) fn bake_actors(
+        &mut self,
+        selection: &Selection<'a>,
+        convention: Convention,
+        keys: Keys,
+        events: &Events,
+    ) -> Result<Vec<Actor<'a>>> {
         let [start, end] = selection.span;
         let options = BakeOptions {
             keys,
@@ -102,29 +119,38 @@ impl<'a> Job<'a> {
             from: Some(start),
             to: Some(end),
         };
-        let events = self.sequence.events()?;
         let mut actors = Vec::new();
         for (done, &subject) in selection.subjects.iter().enumerate() {
-            let share = |part: f64| (done as f64 + part) / selection.subjects.len() as f64;
+            let share = |part: f64| (done as f64 + part / 2.0) / selection.subjects.len() as f64;
             let baked = bake(&subject, &options, &mut |part| self.baked(share(part)))
                 .map_err(|error| self.sequence.named(error))?;
-            let cuts = keys_after_cuts(&events, subject.index(), &baked, end);
-            actors.push(Actor { subject, baked, cuts });
+            let cuts = keys_after_cuts(events, subject.index(), &baked, end);
+            let actor = Actor { subject, baked, cuts };
+            resampling::report(self, &actor, &options, &convention, |part| share(1.0 + part))?;
+            actors.push(actor);
         }
-        self.note_absences(&actors);
-        Ok(Clip { start, actors, markers: selection.markers(events.markers) })
+        self.note_presence(&actors, Presence::InGap, "keys bridge poses that the take lacks");
+        Ok(actors)
     }
 
-    fn note_absences(&mut self, actors: &[Actor<'_>]) {
-        for (presence, what) in [
-            (Presence::InGap, "keys bridge poses that the take lacks"),
-            (Presence::Absent, "the first or last pose holds while a subject is not in the take"),
-        ] {
-            let affected = actors.iter().filter(|actor| actor.baked.presence.contains(&presence));
-            let names = quoted(affected.map(Actor::name));
-            if !names.is_empty() {
-                self.note(format!("{what}: {names}"));
+    fn note_shared_origin(&mut self, selection: &Selection<'_>) -> Result<()> {
+        let mut pose = Pose::default();
+        let mut first = None;
+        for subject in &selection.subjects {
+            let birth = subject.life().map_or(0.0, |[birth, _]| birth);
+            subject.sample(selection.span[0].max(birth), subject.info().space, &mut pose)?;
+            if *first.get_or_insert(pose.placement()) != pose.placement() {
+                self.note("each subject starts at the origin; --root world keeps them apart");
             }
+        }
+        Ok(())
+    }
+
+    fn note_presence(&mut self, actors: &[Actor<'_>], presence: Presence, what: &str) {
+        let affected = actors.iter().filter(|actor| actor.baked.presence.contains(&presence));
+        let names = quoted(affected.map(Actor::name));
+        if !names.is_empty() {
+            self.note(format!("{what}: {names}"));
         }
     }
 

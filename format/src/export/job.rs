@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::{Engine, ExportOptions, Exported};
 use crate::write::storage::Staged;
-use crate::{Error, Keys, Rate, Result, Sequence};
+use crate::{Convention, Error, Handedness, Keys, Rate, Result, Sequence, Up};
 
 /// The part of the progress bar that baking gets. Writing gets the rest.
 const BAKING: f64 = 0.5;
@@ -61,6 +61,17 @@ impl<'a> Job<'a> {
     pub(super) fn keys(&self) -> Result<Keys> {
         let is_even = self.options.rate.is_some() || self.options.engine.is_some();
         Ok(if is_even { Keys::Uniform(self.even_rate()?) } else { Keys::Stored })
+    }
+
+    /// The convention for a format that takes any: the engine's own, or else the take's.
+    pub(super) fn free_convention(&self) -> Convention {
+        match self.options.engine {
+            Some(Engine::Unreal) => Convention::UNREAL,
+            Some(Engine::Unity) => Convention::UNITY,
+            Some(Engine::Godot) => Convention::GLTF,
+            Some(Engine::Blender) => Convention::new(Up::Z, Handedness::Right, 1.0),
+            None => self.sequence.info().convention,
+        }
     }
 
     /// Reports the part of baking that is done.

@@ -9,10 +9,17 @@
 mod bvh;
 mod clip;
 mod euler;
+#[cfg(feature = "gltf")]
+mod gltf;
 mod job;
 mod names;
+#[cfg(feature = "npz")]
+mod npz;
 mod options;
 mod proxy;
+mod ptape;
+mod resampling;
+mod timecode;
 
 use std::path::Path;
 
@@ -24,8 +31,15 @@ type Format = (&'static str, fn(&mut Job<'_>) -> Result<()>);
 
 /// Each extension, and what writes it.
 const FORMATS: &[Format] = &[
+    ("ptape", ptape::write),
+    #[cfg(feature = "gltf")]
+    ("glb", gltf::write_binary),
+    #[cfg(feature = "gltf")]
+    ("gltf", gltf::write_text),
     #[cfg(feature = "bvh")]
     ("bvh", bvh::write),
+    #[cfg(feature = "npz")]
+    ("npz", npz::write),
 ];
 
 /// What [`export`] has to say about a file that it wrote.

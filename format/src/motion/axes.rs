@@ -1,6 +1,6 @@
 //! Changing axes and units, with the mappings that the engines' own importers use.
 
-use crate::{Convention, Handedness, Transform, Up};
+use crate::{Convention, Handedness, Placement, Transform, Up};
 
 /// For each axis of a convention, the glTF axis that it lies along and the direction.
 fn in_gltf_axes(convention: &Convention) -> [(usize, f32); 3] {
@@ -37,6 +37,15 @@ impl AxisMap {
 
     pub(crate) fn offset(&self, offset: [f32; 3]) -> [f32; 3] {
         self.point(offset.map(f64::from)).map(|part| part as f32)
+    }
+
+    pub(crate) fn placement(
+        &self,
+        &Placement { translation, rotation, scale }: &Placement,
+    ) -> Placement {
+        let Transform { rotation, scale, .. } =
+            self.transform(&Transform { translation: [0.0; 3], rotation, scale });
+        Placement { translation: self.point(translation), rotation, scale }
     }
 
     pub(crate) fn transform(&self, transform: &Transform) -> Transform {

@@ -128,11 +128,10 @@ pub(crate) fn bake(
     let source = subject.sequence().info().convention;
     let target = options.convention.unwrap_or(source);
     target.check()?;
-    let mut converter = Converter::new(&info.skeleton, &source, &target);
+    let mut converter = Converter::new(subject, &target, options.root_motion);
     let mut baked = empty_tracks(subject, options.keys, [from, to], converter.skeleton()?)?;
 
     let mut pose = Pose::default();
-    let mut origin = None;
     for key in 0..baked.times.len() {
         progress(key as f64 / baked.times.len() as f64);
         let is_last = key + 1 == baked.times.len() && key > 0;
@@ -146,22 +145,7 @@ pub(crate) fn bake(
         });
         baked.frames.push(pose.frame());
 
-        let placement = pose.placement();
-        let origin = match options.root_motion {
-            RootMotion::Relative => *origin.get_or_insert(placement),
-            RootMotion::World => Placement::IDENTITY,
-            RootMotion::None => placement,
-        };
-        let motion = (placement != origin).then(|| {
-            Joint::from(&origin).relative(
-                &Joint::from(&placement),
-                source.composition,
-                &Joint::IDENTITY,
-            )
-        });
-        for (track, transform) in
-            baked.bones.iter_mut().zip(converter.pose(pose.transforms(), motion))
-        {
+        for (track, transform) in baked.bones.iter_mut().zip(converter.placed(&pose)) {
             track.push(transform);
         }
         for (index, track) in baked.curves.iter_mut().enumerate() {
@@ -195,8 +179,8 @@ fn empty_tracks(
         Keys::Uniform(rate) => Some(rate),
         Keys::Stored => None,
     };
-    let poses_until = |time| Ok(subject.pose_until(time)?.map_or(0, |(number, _)| number + 1));
-    let inner_poses = poses_until(from + SAME_TIME)?..poses_until(to - 2.0 * SAME_TIME)?;
+    let inner_poses =
+        subject.poses_until(from + SAME_TIME)?..subject.poses_until(to - 2.0 * SAME_TIME)?;
     let count = match rate {
         Some(rate) => rate.keys_in(to - from),
         None => inner_poses.end.saturating_sub(inner_poses.start) + 2,
@@ -249,22 +233,51 @@ fn too_large(keys: u64) -> Error {
 }
 
 /// Carries local poses into another convention, with root motion folded into the roots.
-struct Converter<'a> {
+pub(crate) struct Converter<'a> {
     skeleton: &'a Skeleton,
     rules: [Composition; 2],
-    axes: AxisMap,
+    pub(crate) axes: AxisMap,
+    root_motion: RootMotion,
+    /// The placement that relative root motion starts from.
+    start: Option<Placement>,
     joints: Vec<Joint>,
     locals: Vec<Transform>,
 }
 
 impl<'a> Converter<'a> {
-    fn new(skeleton: &'a Skeleton, source: &Convention, target: &Convention) -> Self {
-        let (rules, axes) =
-            ([source.composition, target.composition], AxisMap::new(source, target));
-        Self { skeleton, rules, axes, joints: Vec::new(), locals: Vec::new() }
+    pub(crate) fn new(subject: &Subject<'a>, target: &Convention, root_motion: RootMotion) -> Self {
+        let source = &subject.sequence().info().convention;
+        Self {
+            skeleton: &subject.info().skeleton,
+            rules: [source.composition, target.composition],
+            axes: AxisMap::new(source, target),
+            root_motion,
+            start: None,
+            joints: Vec::new(),
+            locals: Vec::new(),
+        }
     }
 
-    fn skeleton(&mut self) -> Result<Skeleton> {
+    /// Makes root motion relative to `pose`. Otherwise it is relative to the first one placed.
+    pub(crate) fn start_at(&mut self, pose: &Pose) {
+        self.start = Some(pose.placement());
+    }
+
+    /// Converts a local-space pose.
+    pub(crate) fn placed(&mut self, pose: &Pose) -> impl Iterator<Item = Transform> {
+        let placement = pose.placement();
+        let origin = match self.root_motion {
+            RootMotion::Relative => *self.start.get_or_insert(placement),
+            RootMotion::World => Placement::IDENTITY,
+            RootMotion::None => placement,
+        };
+        let motion = (placement != origin).then(|| {
+            Joint::from(&origin).relative(&Joint::from(&placement), self.rules[0], &Joint::IDENTITY)
+        });
+        self.pose(pose.transforms(), motion)
+    }
+
+    pub(crate) fn skeleton(&mut self) -> Result<Skeleton> {
         let mut bones = self.skeleton.bones().to_vec();
         let unit =
             |rest: Transform| Transform { rotation: blend::unit(rest.rotation).into(), ..rest };

@@ -97,6 +97,12 @@ impl From<&Transform> for Joint {
     }
 }
 
+/// The angle between two unit rotations. By the arc tangent, which stays exact for small ones.
+pub(crate) fn degrees_between(a: DQuat, b: DQuat) -> f64 {
+    let turn = a.conjugate() * b;
+    2.0 * turn.xyz().length().atan2(turn.w.abs()).to_degrees()
+}
+
 /// Turns local joints into component space.
 pub(crate) fn to_component(skeleton: &Skeleton, rule: Composition, joints: &mut [Joint]) {
     for &bone in skeleton.parents_first() {

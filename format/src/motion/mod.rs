@@ -2,6 +2,6 @@
 
 pub(crate) mod axes;
 pub(crate) mod bake;
-mod blend;
+pub(crate) mod blend;
 pub(crate) mod joint;
 pub(crate) mod pose;

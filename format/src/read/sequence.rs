@@ -127,6 +127,15 @@ impl Sequence {
         (index < self.listings.len()).then(|| Subject::new(self, index))
     }
 
+    /// The subject with this index, or else all of them.
+    pub(crate) fn choose(&self, index: Option<usize>) -> Result<Vec<Subject<'_>>> {
+        let Some(index) = index else { return Ok(self.subjects().collect()) };
+        self.subject(index).map(|subject| vec![subject]).ok_or_else(|| {
+            let count = self.listings.len();
+            self.named(Error::invalid(format!("there is no subject {index}: the take has {count}")))
+        })
+    }
+
     /// Reads the take's frames, markers, gaps, rejections and cuts. Each call reads them anew.
     pub fn events(&self) -> Result<Events> {
         let mut events = Events::default();

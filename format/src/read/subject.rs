@@ -147,6 +147,11 @@ impl<'a> Subject<'a> {
         Ok(presence)
     }
 
+    /// How many stored poses are not after `time`.
+    pub(crate) fn poses_until(&self, time: f64) -> Result<u64> {
+        Ok(self.pose_until(time)?.map_or(0, |(number, _)| number + 1))
+    }
+
     /// The last stored pose that is not after `time`, and its number.
     pub(crate) fn pose_until(&self, time: f64) -> Result<Option<(u64, StoredPose<'a>)>> {
         let entries = self.entries();

@@ -8,14 +8,16 @@ use super::partial::Partial;
 use super::storage::Storage;
 use crate::file::archives::{self, encode};
 use crate::file::chunk::{ChunkBuilder, PoseKey};
-use crate::file::descriptions::{Declaration, aligned, encode_take};
+use crate::file::descriptions::{
+    Declaration, aligned, encode_skeleton, encode_subject, encode_take,
+};
 use crate::file::events::{events_archive, report_archive};
 use crate::file::framing::{Header, Kind, TakeId, Trailer, append_record};
 use crate::file::ledger::Ledger;
 use crate::file::row::RowShape;
 use crate::{
     ClockOffset, Cut, Error, Events, Frame, Gap, GapCause, Marker, Rejection, Report, Result,
-    Status, TakeInfo, limits,
+    Status, SubjectInfo, TakeInfo, limits,
 };
 
 /// Records are written in batches of about this size, which stay in the cache.
@@ -178,6 +180,20 @@ impl<S: Storage> Journal<S> {
         };
         self.ledger.declare(kind, &archive)?;
         self.out.append(kind, &archive, |_| ())
+    }
+
+    /// Declares a subject, and its skeleton if that is new. Returns its index.
+    pub(crate) fn add_subject(&mut self, info: &SubjectInfo) -> Result<usize> {
+        let ledger = self.ledger();
+        let (subject, skeletons) = (ledger.subjects.len(), ledger.skeletons.len());
+        let known = ledger.skeletons.iter().rposition(|known| known.is_identical(&info.skeleton));
+        let archive = encode_subject(subject as u32, known.unwrap_or(skeletons) as u32, info)?;
+        if known.is_none() {
+            let skeleton = encode_skeleton(skeletons as u32, &info.skeleton)?;
+            self.declare(&Declaration::Skeleton(skeleton))?;
+        }
+        self.declare(&Declaration::Subject(archive))?;
+        Ok(subject)
     }
 
     /// The bones and curves that a subject has declared so far.

@@ -7,7 +7,7 @@ use rkyv::util::AlignedVec;
 
 use super::journal::{Journal, Stamp};
 use super::storage::{IfExists, Staged, Storage};
-use crate::file::descriptions::{Declaration, encode_skeleton, encode_subject};
+use crate::file::descriptions::Declaration;
 use crate::file::framing::TakeId;
 use crate::file::row::{PLACEMENT_WORDS, placement_words};
 use crate::read::backing::Backing;
@@ -67,16 +67,7 @@ impl Writer {
 
     /// Adds a subject, and returns its index.
     pub fn add_subject(&mut self, info: &SubjectInfo) -> Result<usize> {
-        let ledger = self.journal.ledger();
-        let (subject, skeletons) = (ledger.subjects.len(), ledger.skeletons.len());
-        let known = ledger.skeletons.iter().rposition(|known| known.is_identical(&info.skeleton));
-        let archive = encode_subject(subject as u32, known.unwrap_or(skeletons) as u32, info)?;
-        if known.is_none() {
-            let skeleton = encode_skeleton(skeletons as u32, &info.skeleton)?;
-            self.journal.declare(&Declaration::Skeleton(skeleton))?;
-        }
-        self.journal.declare(&Declaration::Subject(archive))?;
-        Ok(subject)
+        self.journal.add_subject(info)
     }
 
     /// Adds a curve to a subject. Its value comes last in each later push, and is absent before.
