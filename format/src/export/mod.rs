@@ -9,6 +9,8 @@
 mod bvh;
 mod clip;
 mod euler;
+#[cfg(feature = "fbx")]
+mod fbx;
 #[cfg(feature = "gltf")]
 mod gltf;
 mod job;
@@ -40,6 +42,8 @@ const FORMATS: &[Format] = &[
     ("bvh", bvh::write),
     #[cfg(feature = "npz")]
     ("npz", npz::write),
+    #[cfg(feature = "fbx")]
+    ("fbx", fbx::write),
 ];
 
 /// What [`export`] has to say about a file that it wrote.
