@@ -29,6 +29,7 @@
 #[cfg(target_endian = "big")]
 compile_error!("sequences are read in place, which needs a little-endian machine");
 
+mod diff;
 mod error;
 mod export;
 mod file;
@@ -39,6 +40,7 @@ mod motion;
 mod read;
 mod write;
 
+pub use diff::{DiffOptions, Difference, Worst, diff};
 pub use error::{Error, ErrorKind, Result};
 pub use export::{Engine, ExportOptions, Exported, export, export_extensions};
 pub use import::{BvhPositions, ImportOptions, import};

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use super::{Engine, ExportOptions, Exported};
+pub(super) use crate::model::names::{count, quoted};
 use crate::write::storage::Staged;
 use crate::{Convention, Error, Handedness, Keys, Rate, Result, Sequence, Up};
 
@@ -106,14 +107,4 @@ impl<'a> Job<'a> {
         (self.progress)(1.0);
         Ok(Exported { notes: self.notes })
     }
-}
-
-/// "1 curve" or "2 curves".
-pub(crate) fn count(number: usize, thing: &str) -> String {
-    format!("{number} {thing}{}", if number == 1 { "" } else { "s" })
-}
-
-/// `names`, quoted, with commas between.
-pub(crate) fn quoted<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    names.into_iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ")
 }

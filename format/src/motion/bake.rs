@@ -24,6 +24,24 @@ pub enum RootMotion {
     None,
 }
 
+impl RootMotion {
+    /// What the roots carry of `placement`, if anything, for a subject that began at `start`.
+    pub(crate) fn carried(
+        self,
+        start: &Placement,
+        placement: &Placement,
+        rule: Composition,
+    ) -> Option<Joint> {
+        let origin = match self {
+            Self::Relative => start,
+            Self::World => &Placement::IDENTITY,
+            Self::None => placement,
+        };
+        (placement != origin)
+            .then(|| Joint::from(origin).relative(&Joint::from(placement), rule, &Joint::IDENTITY))
+    }
+}
+
 /// When the baked keys fall.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -266,14 +284,8 @@ impl<'a> Converter<'a> {
     /// Converts a local-space pose.
     pub(crate) fn placed(&mut self, pose: &Pose) -> impl Iterator<Item = Transform> {
         let placement = pose.placement();
-        let origin = match self.root_motion {
-            RootMotion::Relative => *self.start.get_or_insert(placement),
-            RootMotion::World => Placement::IDENTITY,
-            RootMotion::None => placement,
-        };
-        let motion = (placement != origin).then(|| {
-            Joint::from(&origin).relative(&Joint::from(&placement), self.rules[0], &Joint::IDENTITY)
-        });
+        let start = self.start.get_or_insert(placement);
+        let motion = self.root_motion.carried(start, &placement, self.rules[0]);
         self.pose(pose.transforms(), motion)
     }
 

@@ -1,0 +1,12 @@
+//! The writers of other formats, and `diff`. Files are read back by code here, not by our readers.
+
+#![cfg(all(feature = "bvh", feature = "gltf", feature = "npz"))]
+
+mod bvh;
+mod diff;
+mod glb;
+mod gltf;
+mod npz;
+mod options;
+mod ptape;
+mod support;

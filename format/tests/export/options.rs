@@ -1,0 +1,70 @@
+//! What holds for every format.
+
+use posetape_format::{ErrorKind, ExportOptions, IfExists, export, export_extensions};
+
+use crate::glb::Glb;
+use crate::support::*;
+
+#[test]
+fn an_existing_file_is_kept_unless_it_may_be_replaced_and_the_export_succeeds() {
+    let folder = tempfile::tempdir().unwrap();
+    for extension in export_extensions() {
+        let path = folder.path().join(format!("out.{extension}"));
+        std::fs::write(&path, "mine").unwrap();
+        let mut options = ExportOptions::default();
+        let error = export(&spike(), &path, &options, |_| ()).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Io(std::io::ErrorKind::AlreadyExists));
+        (options.if_exists, options.subject) = (IfExists::Replace, Some(7));
+        export(&spike(), &path, &options, |_| ()).unwrap_err();
+        assert_eq!(std::fs::read(&path).unwrap(), b"mine");
+
+        options.subject = None;
+        let mut steps = Vec::new();
+        export(&spike(), &path, &options, |done| steps.push(done)).unwrap();
+        assert_ne!(std::fs::read(&path).unwrap(), b"mine");
+        assert!(steps.len() > 10 && steps.is_sorted() && steps.last() == Some(&1.0), "{extension}");
+    }
+}
+
+#[test]
+fn a_range_without_poses_is_refused_with_the_range_that_has_some() {
+    for extension in export_extensions() {
+        for range in
+            [(Some(2.0), None), (Some(0.8), Some(0.2)), (Some(f64::NAN), None), (None, Some(-1.0))]
+        {
+            let error = try_write(&spike(), extension, |o| (o.from, o.to) = range).unwrap_err();
+            assert!(error.to_string().contains("from 0 s to 1 s"), "{error}");
+        }
+    }
+}
+
+#[test]
+fn one_key_is_a_take_and_none_is_not() {
+    for extension in export_extensions().filter(|&extension| extension != "ptape") {
+        assert!(!write(&prop(30, &[at(1.0, 2.0, 3.0)]), extension, |_| ()).bytes.is_empty());
+        let error = try_write(&prop(30, &[]), extension, |_| ()).unwrap_err();
+        assert!(error.to_string().contains("no stored pose"), "{error}");
+    }
+}
+
+#[test]
+fn a_chosen_subject_begins_at_its_first_pose() {
+    let written = write(&visit(), "glb", |options| options.subject = Some(1));
+    written.assert_note(&["0.500 s into the take"]);
+    let (times, values) = Glb::new(&written.bytes).track(0, "translation").unwrap();
+    assert_near(&[times[5], values[0], values[15]], &[0.5, 5.0, 10.0]);
+}
+
+#[test]
+fn an_unknown_extension_is_refused_with_the_known_ones() {
+    let error = try_write(&spike(), "dae", |_| ()).unwrap_err().to_string();
+    assert!(error.contains("out.dae") && error.contains(".glb"), "{error}");
+}
+
+#[test]
+fn a_rate_that_would_fill_the_memory_is_refused() {
+    for extension in export_extensions() {
+        let error = try_write(&spike(), extension, |o| o.rate = fps(u32::MAX)).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Limit, "{extension}");
+    }
+}
