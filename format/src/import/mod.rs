@@ -2,6 +2,10 @@
 
 #[cfg(feature = "bvh")]
 mod bvh;
+#[cfg(feature = "gltf")]
+pub(crate) mod gltf;
+#[cfg(feature = "gltf")]
+pub(crate) mod scene;
 mod sniff;
 mod text;
 
@@ -56,6 +60,8 @@ fn read(bytes: Backing, path: &Path, options: &ImportOptions) -> Result<Sequence
         }
         #[cfg(feature = "bvh")]
         Format::Bvh => bvh::read(&bytes, &stem(path), options),
+        #[cfg(feature = "gltf")]
+        Format::Gltf => gltf::read(&bytes, path, options),
         #[allow(unreachable_patterns, reason = "only with every reader built in")]
         format => Err(Error::new(
             ErrorKind::Unsupported,
@@ -69,7 +75,7 @@ fn read(bytes: Backing, path: &Path, options: &ImportOptions) -> Result<Sequence
 }
 
 /// The name of an imported take.
-#[cfg(feature = "bvh")]
+#[cfg(any(feature = "bvh", feature = "gltf"))]
 fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -16,7 +16,7 @@ pub fn open(file: &str, options: &ImportOptions) -> Sequence {
 }
 
 /// Checks each row of `expected.csv` for the files in `folder`, within a part of the scene's size.
-fn check_expected(folder: &str, tolerance: f64) {
+fn check_expected(folder: &str) {
     let table = std::fs::read_to_string(corpus().join("expected.csv")).unwrap();
     let rows = table.lines().filter(|line| line.starts_with(folder));
     let rows: Vec<Vec<&str>> = rows.map(|line| line.split(',').collect()).collect();
@@ -27,6 +27,8 @@ fn check_expected(folder: &str, tolerance: f64) {
         let sequence = open(file, &clip(if number.is_empty() { "0" } else { number }));
         let corner = |pick: fn(DVec3, DVec3) -> DVec3| rows.iter().map(point).reduce(pick).unwrap();
         let size = corner(DVec3::max).distance(corner(DVec3::min));
+        // Splines are followed within 0.1%. The rest is as exact as the table.
+        let tolerance = if file.ends_with("InterpolationTest.glb") { 1e-3 } else { 1e-5 };
         let mut worst: f64 = 0.0;
         for row in rows {
             let time = match row[2].parse() {
@@ -44,7 +46,7 @@ fn check_expected(folder: &str, tolerance: f64) {
 #[test]
 #[ignore = "needs the corpus"]
 fn every_bvh_of_the_corpus_has_the_expected_positions() {
-    check_expected("bvh/", 1e-5);
+    check_expected("bvh/");
 }
 
 #[test]
@@ -61,5 +63,40 @@ fn two_exports_of_one_take_in_the_corpus_agree_on_every_frame() {
             let [a, b] = [&a, &b].map(|pose| pose.precise_translation(bone).unwrap());
             assert_near(a, b, 2e-4);
         }
+    }
+}
+
+#[cfg(feature = "gltf")]
+#[test]
+#[ignore = "needs the corpus"]
+fn every_gltf_of_the_corpus_has_the_expected_positions() {
+    check_expected("gltf/");
+}
+
+#[cfg(feature = "gltf")]
+#[test]
+#[ignore = "needs the corpus"]
+fn each_gltf_of_the_corpus_has_its_own_bones_curves_and_rate() {
+    for (file, bones, curves, rate, poses) in [
+        ("Fox.glb", &[24][..], 0, Some("24"), 83),
+        ("CesiumMan.glb", &[19], 0, Some("24"), 49),
+        ("Dragon.glb", &[100], 0, Some("24"), 19),
+        ("RiggedFigure.glb", &[19], 0, Some("24"), 31),
+        ("SimpleSkin.gltf", &[2], 0, Some("2"), 12),
+        ("AnimatedMorphCube.glb", &[1], 2, Some("30"), 127),
+        ("RecursiveSkeletons.glb", &[210; 4], 0, Some("1"), 3),
+        ("Sintel.glb", &[66], 20, None, 1),
+        ("Animation_Skin_08/Animation_Skin_08.gltf", &[5], 0, Some("1"), 3),
+        ("Animation_NodeMisc_02/Animation_NodeMisc_02.gltf", &[1], 0, Some("1"), 7),
+        ("three_vrm_test.vrma", &[51, 1], 1, Some("2"), 7),
+    ] {
+        let sequence = open(&format!("gltf/{file}"), &ImportOptions::default());
+        let counts: Vec<_> = sequence.subjects().map(|s| s.info().skeleton.bones().len()).collect();
+        let (first, declared) = (sequence.subject(0).unwrap(), sequence.info().rate);
+        assert_eq!(
+            (&*counts, first.info().curves.len(), declared, first.stored()),
+            (bones, curves, rate.map(|rate| rate.parse().unwrap()), poses),
+            "{file}"
+        );
     }
 }

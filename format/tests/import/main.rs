@@ -5,4 +5,6 @@
 mod bvh;
 mod choosing;
 mod corpus;
+#[cfg(feature = "gltf")]
+mod gltf;
 mod support;

@@ -1,0 +1,291 @@
+//! Finding the subjects in a tree of nodes.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use glam::Vec3;
+
+use super::{Clip, Scene};
+use crate::motion::joint::Joint;
+use crate::{Bone, Composition, Error, Result, Skeleton, SubjectInfo, Transform, limits};
+
+/// A subject, and where in the scene its poses come from.
+pub(crate) struct Rig {
+    pub(crate) info: SubjectInfo,
+    /// The node of each bone.
+    pub(crate) nodes: Vec<usize>,
+    /// The clip's keys that the file says come after a cut, in order.
+    pub(crate) cuts: Vec<f64>,
+    /// The scene's index of each curve.
+    pub(super) curves: Vec<usize>,
+    /// Each root bone that has still nodes above it, and their transform.
+    above_roots: Vec<(usize, Joint)>,
+}
+
+impl Rig {
+    /// The bones' local transforms, given every node's.
+    pub(super) fn pose(&self, nodes: &[Transform]) -> Vec<Transform> {
+        pose(&self.nodes, &self.above_roots, |node| nodes[node])
+    }
+}
+
+fn pose(
+    nodes: &[usize],
+    above_roots: &[(usize, Joint)],
+    transform: impl Fn(usize) -> Transform,
+) -> Vec<Transform> {
+    let mut bones: Vec<Transform> = nodes.iter().copied().map(transform).collect();
+    for &(root, above) in above_roots {
+        bones[root] = above.compose(&Joint::from(&bones[root]), Composition::Matrix).to_transform();
+    }
+    bones
+}
+
+/// The nodes that make one subject, before their ancestors are added.
+struct Group {
+    name: Option<String>,
+    members: Vec<usize>,
+    is_prop: bool,
+}
+
+impl Scene {
+    /// One subject for each skeleton, then one for each other thing that moves.
+    /// A lone skeleton is called `name`.
+    pub(crate) fn subjects(&self, name: &str, clip: &dyn Clip) -> Result<Vec<Rig>> {
+        let order = self.parents_first()?;
+        let mut groups = self.skeletons(&order);
+        if groups.is_empty() {
+            groups.push(self.moving_trees(&order));
+        }
+        if groups[0].members.is_empty() {
+            return Err(Error::invalid("has no nodes, so there is nothing to read"));
+        }
+        if groups.iter().filter(|group| !group.is_prop).count() == 1 {
+            groups[0].name = Some(name.to_owned());
+        }
+        limits::check("subjects", groups.len(), limits::LIVE_SUBJECTS)?;
+        let folds = self.folds(&order);
+        let rigs = groups.iter().map(|group| self.rig(group, &folds));
+        let mut rigs = rigs.collect::<Result<Vec<Rig>>>()?;
+        self.deal_curves(&groups, &order, &mut rigs, clip);
+        Ok(rigs)
+    }
+
+    fn parents_first(&self) -> Result<Vec<usize>> {
+        let mut children = vec![Vec::new(); self.nodes.len()];
+        let mut order = Vec::new();
+        for (index, node) in self.nodes.iter().enumerate() {
+            node.parent.map_or(&mut order, |parent| &mut children[parent]).push(index);
+        }
+        let mut next = 0;
+        while let Some(&node) = order.get(next) {
+            order.append(&mut children[node]);
+            next += 1;
+        }
+        match children.iter().position(|unreached| !unreached.is_empty()) {
+            None => Ok(order),
+            Some(node) => Err(Error::invalid(format!(
+                "the ancestors of node {node} ({:?}) form a cycle",
+                self.nodes[node].name
+            ))),
+        }
+    }
+
+    /// For each node, the highest of itself and its ancestors that `counts`.
+    fn highest(&self, order: &[usize], counts: impl Fn(usize) -> bool) -> Vec<Option<usize>> {
+        let mut highest = vec![None; self.nodes.len()];
+        for &node in order {
+            let above = self.nodes[node].parent.and_then(|parent| highest[parent]);
+            highest[node] = above.or(counts(node).then_some(node));
+        }
+        highest
+    }
+
+    /// The joints, grouped by descent and by skin, and the other nodes that move.
+    /// Empty if the scene has no joint.
+    fn skeletons(&self, order: &[usize]) -> Vec<Group> {
+        let nodes = &self.nodes;
+        let mut is_joint: Vec<bool> = nodes.iter().map(|node| node.is_bone).collect();
+        self.skins.iter().flat_map(|skin| &skin.joints).for_each(|&joint| is_joint[joint] = true);
+        if !is_joint.contains(&true) {
+            return Vec::new();
+        }
+        let roots = self.highest(order, |node| is_joint[node]);
+        let mut sets = Sets((0..nodes.len()).collect());
+        let mut is_skinned = vec![false; nodes.len()];
+        for skin in &self.skins {
+            for root in skin.joints.iter().filter_map(|&joint| roots[joint]) {
+                is_skinned[root] = true;
+                sets.join(root, roots[skin.joints[0]].unwrap_or(root));
+            }
+        }
+        // Under one parent, roots that no skin uses go with their neighbour, as IK targets do.
+        let mut neighbours = HashMap::new();
+        let mut all_roots: Vec<usize> = (0..nodes.len()).filter(|&n| roots[n] == Some(n)).collect();
+        all_roots.sort_by_key(|&root| !is_skinned[root]);
+        for root in all_roots {
+            let neighbour = nodes[root].parent.map(|p| *neighbours.entry(p).or_insert(root));
+            sets.join(root, neighbour.filter(|_| !is_skinned[root]).unwrap_or(root));
+        }
+
+        let mut holds_joint = is_joint.clone();
+        for &node in order.iter().rev() {
+            if let Some(parent) = nodes[node].parent {
+                holds_joint[parent] |= holds_joint[node];
+            }
+        }
+        let moves = |node: usize| nodes[node].moves && !nodes[node].is_carrier;
+        let props = self.highest(order, |node| moves(node) && !holds_joint[node]);
+        let mut groups = BTreeMap::new();
+        for node in (0..nodes.len()).filter(|&node| is_joint[node] || moves(node)) {
+            let (is_prop, key) = match (roots[node], props[node]) {
+                (Some(root), _) => (false, sets.find(root)),
+                (None, Some(prop)) => (true, prop),
+                (None, None) => continue,
+            };
+            let new = || Group { name: None, members: Vec::new(), is_prop };
+            groups.entry((is_prop, key)).or_insert_with(new).members.push(node);
+        }
+        for skin in &self.skins {
+            let key = skin.joints.first().and_then(|&joint| roots[joint]).map(|r| sets.find(r));
+            if let Some(group) = key.and_then(|key| groups.get_mut(&(false, key))) {
+                group.name = group.name.take().or_else(|| skin.name.clone());
+            }
+        }
+        groups.into_values().collect()
+    }
+
+    /// For a scene without joints: each tree in which something moves, or else every tree.
+    fn moving_trees(&self, order: &[usize]) -> Group {
+        let (nodes, tops) = (&self.nodes, self.highest(order, |_| true));
+        let moving = (0..nodes.len()).filter(|&n| nodes[n].moves || nodes[n].has_moving_curves);
+        let moving: BTreeSet<_> = moving.map(|node| tops[node]).collect();
+        let members = (0..nodes.len()).filter(|&n| moving.is_empty() || moving.contains(&tops[n]));
+        Group { name: None, members: members.collect(), is_prop: false }
+    }
+
+    /// The world transform of each node that a root bone below it can absorb: neither it nor an
+    /// ancestor moves, or has the uneven scale that would shear the bone.
+    fn folds(&self, order: &[usize]) -> Vec<Option<Joint>> {
+        let mut folds: Vec<Option<Joint>> = vec![None; self.nodes.len()];
+        for &index in order {
+            let node = &self.nodes[index];
+            let size = Vec3::from(node.rest.scale).abs();
+            let is_even = size.max_element() - size.min_element() <= 1e-5 * size.max_element();
+            let above = node.parent.map_or(Some(Joint::IDENTITY), |parent| folds[parent]);
+            folds[index] = above
+                .filter(|_| is_even && !node.moves)
+                .map(|above| above.compose(&Joint::from(&node.rest), Composition::Matrix));
+        }
+        folds
+    }
+
+    /// The group's bones: its members, the nodes between them, and ancestors that cannot be folded.
+    fn rig(&self, group: &Group, folds: &[Option<Joint>]) -> Result<Rig> {
+        let mut is_bone: BTreeMap<usize, bool> = group.members.iter().map(|&n| (n, true)).collect();
+        for &member in &group.members {
+            let ancestors =
+                std::iter::successors(self.nodes[member].parent, |&n| self.nodes[n].parent);
+            let climb: Vec<usize> = ancestors.take_while(|n| !is_bone.contains_key(n)).collect();
+            let top = self.nodes[*climb.last().unwrap_or(&member)].parent;
+            let mut is_below_bone = top.is_some_and(|top| is_bone[&top]);
+            for node in climb.into_iter().rev() {
+                is_below_bone |= folds[node].is_none();
+                is_bone.insert(node, is_below_bone);
+            }
+        }
+        let nodes: Vec<usize> = is_bone.into_iter().filter_map(|(n, is)| is.then_some(n)).collect();
+        let parent_of = |node: usize| nodes.binary_search(&self.nodes[node].parent?).ok();
+        let roots = nodes.iter().enumerate().filter(|&(_, &node)| parent_of(node).is_none());
+        let above_roots: Vec<(usize, Joint)> = roots
+            .filter_map(|(bone, &node)| Some((bone, folds[self.nodes[node].parent?]?)))
+            .filter(|(_, above)| above.to_transform() != Transform::IDENTITY)
+            .collect();
+        let rest = pose(&nodes, &above_roots, |node| self.nodes[node].rest);
+        let bone =
+            |(&node, rest): (&usize, _)| Bone::new(&self.nodes[node].name, parent_of(node), rest);
+        let skeleton = Skeleton::new(nodes.iter().zip(rest).map(bone).collect())?;
+        let name = match &group.name {
+            Some(name) => name,
+            None if group.is_prop => &self.nodes[group.members[0]].name,
+            None => &skeleton.bones()[skeleton.parents_first()[0]].name,
+        };
+        Ok(Rig {
+            info: SubjectInfo::new(name.clone(), skeleton),
+            nodes,
+            cuts: Vec::new(),
+            curves: Vec::new(),
+            above_roots,
+        })
+    }
+
+    /// Gives each curve to the subject that its owner is in or under, or else to the first.
+    fn deal_curves(&self, groups: &[Group], order: &[usize], rigs: &mut [Rig], clip: &dyn Clip) {
+        let mut subjects = vec![None; self.nodes.len()];
+        for (subject, group) in groups.iter().enumerate() {
+            group.members.iter().for_each(|&node| subjects[node] = Some(subject));
+        }
+        for &node in order {
+            subjects[node] = subjects[node].or(self.nodes[node].parent.and_then(|p| subjects[p]));
+        }
+        // Meshes of one character repeat a morph target, which is one curve while they agree.
+        let mut namesakes: HashMap<(usize, &str), Vec<usize>> = HashMap::new();
+        for (index, curve) in self.curves.iter().enumerate() {
+            let subject = subjects[curve.owner].unwrap_or(0);
+            namesakes.entry((subject, &curve.name)).or_default().push(index);
+        }
+        let mut namesakes: Vec<_> = namesakes.into_iter().collect();
+        namesakes.sort_by_key(|(_, curves)| curves[0]);
+        let mut prints = None;
+        for ((subject, name), mut curves) in namesakes {
+            if curves.len() > 1 {
+                let (first, prints) = (curves[0], prints.get_or_insert_with(|| self.prints(clip)));
+                let mut seen = BTreeSet::new();
+                curves.retain(|&curve| clip.drives(curve) && seen.insert(prints[curve]));
+                curves.extend(curves.is_empty().then_some(first));
+            }
+            for &curve in &curves {
+                rigs[subject].curves.push(curve);
+                rigs[subject].info.curves.push(match curves.len() {
+                    1 => name.to_owned(),
+                    _ => format!("{}.{name}", self.nodes[self.curves[curve].node].name),
+                });
+            }
+        }
+    }
+
+    /// A hash of each curve's values on the clip's keys.
+    fn prints(&self, clip: &dyn Clip) -> Vec<u64> {
+        let (mut nodes, mut values) = self.at_rest();
+        let mut prints = vec![0; values.len()];
+        for time in clip.timing().keys.into_sorted() {
+            clip.evaluate(time, &mut nodes, &mut values);
+            for (print, value) in prints.iter_mut().zip(&values) {
+                *print = twox_hash::XxHash3_64::oneshot_with_seed(*print, &value.to_le_bytes());
+            }
+        }
+        prints
+    }
+
+    pub(super) fn at_rest(&self) -> (Vec<Transform>, Vec<f32>) {
+        let curves = self.curves.iter().map(|curve| curve.rest).collect();
+        (self.nodes.iter().map(|node| node.rest).collect(), curves)
+    }
+}
+
+/// Disjoint sets of nodes, each known by its lowest.
+struct Sets(Vec<usize>);
+
+impl Sets {
+    fn find(&mut self, mut node: usize) -> usize {
+        while self.0[node] != node {
+            self.0[node] = self.0[self.0[node]];
+            node = self.0[node];
+        }
+        node
+    }
+
+    fn join(&mut self, a: usize, b: usize) {
+        let (a, b) = (self.find(a), self.find(b));
+        self.0[a.max(b)] = a.min(b);
+    }
+}
