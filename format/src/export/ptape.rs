@@ -53,7 +53,7 @@ pub(super) fn write(job: &mut Job<'_>) -> Result<()> {
                 copy.subject(done, subject, &mut |part| progress((done as f64 + part) / subjects))?;
             }
             let report = sequence.report();
-            report.notes.iter().for_each(|note| copy.journal.add_note(note.clone()));
+            report.notes.iter().for_each(|note| _ = copy.journal.add_note(note.clone()));
             copy.journal.set_lost_markers(report.lost_markers);
             copy.journal.seal(report.status).map(drop)
         };

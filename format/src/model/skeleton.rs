@@ -73,9 +73,15 @@ impl Skeleton {
         &self.parents_first
     }
 
-    /// Equal bit for bit, so that one may be stored for the other. `==` takes −0 for 0.
+    /// Finds a skeleton that may be stored for this one. Only the latest are tried, which keeps
+    /// declaring many different skeletons linear.
     #[doc(hidden)]
-    pub fn is_identical(&self, other: &Self) -> bool {
+    pub fn find_in(&self, known: &[Self]) -> Option<usize> {
+        (0..known.len()).rev().take(256).find(|&index| self.is_identical(&known[index]))
+    }
+
+    /// Equal bit for bit, whereas `==` takes −0 for 0.
+    fn is_identical(&self, other: &Self) -> bool {
         let same_bits = |(a, b): (&Bone, &Bone)| bytes_of(&a.rest) == bytes_of(&b.rest);
         Arc::ptr_eq(&self.bones, &other.bones)
             || self.bones == other.bones && self.bones.iter().zip(other.bones()).all(same_bits)

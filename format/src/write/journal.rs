@@ -186,7 +186,7 @@ impl<S: Storage> Journal<S> {
     pub(crate) fn add_subject(&mut self, info: &SubjectInfo) -> Result<usize> {
         let ledger = self.ledger();
         let (subject, skeletons) = (ledger.subjects.len(), ledger.skeletons.len());
-        let known = ledger.skeletons.iter().rposition(|known| known.is_identical(&info.skeleton));
+        let known = info.skeleton.find_in(&ledger.skeletons);
         let archive = encode_subject(subject as u32, known.unwrap_or(skeletons) as u32, info)?;
         if known.is_none() {
             let skeleton = encode_skeleton(skeletons as u32, &info.skeleton)?;
@@ -346,11 +346,11 @@ impl<S: Storage> Journal<S> {
         Ok(())
     }
 
-    /// Adds a line to the report, once.
-    pub fn add_note(&mut self, note: String) {
-        if self.ledger.notes.len() < MOST_NOTES && !self.ledger.notes.contains(&note) {
-            self.ledger.notes.push(note);
-        }
+    /// Adds a line to the report, once. Returns whether it is new.
+    pub fn add_note(&mut self, note: String) -> bool {
+        let is_new = self.ledger.notes.len() < MOST_NOTES && !self.ledger.notes.contains(&note);
+        self.ledger.notes.extend(is_new.then_some(note));
+        is_new
     }
 
     /// Sets the report's count of markers that found the ring full.

@@ -59,6 +59,11 @@ impl Partial {
         Header::read(file).ok()
     }
 
+    /// Whether anything in `file` could be salvaged.
+    pub fn has_intact_record(file: &[u8]) -> bool {
+        Record::find(file, None, 0).is_some()
+    }
+
     /// The ring is stored up to this position.
     pub fn ring_position(&self) -> u64 {
         self.ring_position

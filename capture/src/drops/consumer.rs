@@ -1,0 +1,238 @@
+//! A daemon's hold on a drop.
+
+use std::fs::{File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
+
+use super::folder::{DropFiles, is_held, open_existing};
+use super::mapping::{Mapping, PathField, Word, ending, stage};
+use super::records::{GapRecord, PoseRecord, ROW_AT, Record};
+use crate::ring::{Counter, Memory, Reader};
+use crate::{Error, ErrorKind, Result, TakeInfo};
+
+/// What came of trying to become a drop's consumer.
+pub enum Claim {
+    /// It is ours until the consumer is dropped.
+    Ours(Box<Consumer>),
+    /// Another consumer has it.
+    Busy,
+    /// It has been removed.
+    Gone,
+}
+
+/// How a game left its take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// It called `stop`.
+    Stopped,
+    /// It dropped the take, or died.
+    Abandoned,
+}
+
+/// Tells the game that its consumer lives, from code that cannot borrow the [`Consumer`].
+#[derive(Clone, Default)]
+pub struct Pulse(Weak<Mapping>);
+
+impl Pulse {
+    /// Call it at least once a second.
+    pub fn beat(&self) {
+        if let Some(mapping) = self.0.upgrade() {
+            mapping.beat();
+        }
+    }
+}
+
+/// The one reader of a ring. Errors of the kind `Damaged` mean that the ring is broken.
+pub struct Consumer {
+    reader: Reader<Arc<Mapping>>,
+    info: TakeInfo,
+    files: DropFiles,
+    ring: File,
+    game_lock: File,
+    _consumer_lock: File,
+}
+
+impl Consumer {
+    /// Tries to take the drop's consumer lock. It never creates a file, and writes nothing.
+    pub fn claim(files: &DropFiles) -> Result<Claim> {
+        let path = files.ring();
+        let locks = open_existing(&files.consumer_lock())?.zip(open_existing(&files.game_lock())?);
+        let Some((consumer_lock, game_lock)) = locks else {
+            let stray = Error::invalid("has no lock files, so no game made it; it is left alone");
+            return if files.is_published() { Err(stray.in_file(&path)) } else { Ok(Claim::Gone) };
+        };
+        match consumer_lock.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Ok(Claim::Busy),
+            Err(TryLockError::Error(cause)) => {
+                return Err(Error::io("lock it", &files.consumer_lock(), &cause));
+            }
+        }
+        // Opened only now: the lock's last holder may have finished the take and removed it.
+        let Some(ring) = open_existing(&path)? else { return Ok(Claim::Gone) };
+        let (mapping, info) = Mapping::open(&ring, &path, files.id())?;
+        Ok(Claim::Ours(Box::new(Self {
+            reader: Reader::new(Arc::new(mapping)),
+            info,
+            files: files.clone(),
+            ring,
+            game_lock,
+            _consumer_lock: consumer_lock,
+        })))
+    }
+
+    fn mapping(&self) -> &Arc<Mapping> {
+        self.reader.memory()
+    }
+
+    fn broken(&self, cause: &str) -> Error {
+        Error::new(ErrorKind::Damaged, format!("{cause}, at position {}", self.position()))
+    }
+
+    /// The drop's files.
+    pub fn files(&self) -> &DropFiles {
+        &self.files
+    }
+
+    /// The take's description.
+    pub fn info(&self) -> &TakeInfo {
+        &self.info
+    }
+
+    /// The ring's size in bytes.
+    pub fn capacity(&self) -> u64 {
+        self.mapping().capacity() as u64
+    }
+
+    /// A handle that keeps the game's `has_consumer` true.
+    pub fn pulse(&self) -> Pulse {
+        Pulse(Arc::downgrade(self.mapping()))
+    }
+
+    /// The positions from which reading can start: everything before the first has been freed.
+    pub fn readable(&self) -> std::ops::RangeInclusive<u64> {
+        self.reader.tail()..=self.mapping().load(Counter::Head, Ordering::Relaxed)
+    }
+
+    /// Where the next record begins.
+    pub fn position(&self) -> u64 {
+        self.reader.position()
+    }
+
+    /// Goes on from a checkpoint.
+    pub fn seek(&mut self, position: u64) {
+        self.reader.seek(position);
+    }
+
+    /// How the game left the take, if it says so. Look before the last [`refresh`](Self::refresh).
+    pub fn declared_ending(&self) -> Option<Ending> {
+        match self.reader.ending() {
+            0 => None,
+            ending::STOPPED => Some(Ending::Stopped),
+            _ => Some(Ending::Abandoned),
+        }
+    }
+
+    /// Like [`declared_ending`](Self::declared_ending), but asks the system whether the game has died.
+    pub fn ending(&self) -> Option<Ending> {
+        // The lock first: a game may stop and exit between the two looks.
+        let is_dead = !is_held(&self.game_lock);
+        self.declared_ending().or(is_dead.then_some(Ending::Abandoned))
+    }
+
+    /// Looks for new records, and returns how many bytes are unread.
+    pub fn refresh(&mut self) -> Result<u64> {
+        self.reader.refresh().map_err(|cause| self.broken(cause))
+    }
+
+    /// Checks that the ring's file is whole. If not, what lies before the cut can still be read.
+    pub fn check_file(&self) -> Result<()> {
+        self.mapping().measure(&self.ring);
+        if self.mapping().is_whole() { Ok(()) } else { Err(self.broken("its file was cut short")) }
+    }
+
+    /// The next record, up to what [`refresh`](Self::refresh) saw.
+    pub fn next_record(&mut self) -> Result<Option<Record>> {
+        let entry = self.reader.next();
+        let record =
+            entry.and_then(|entry| entry.map(|at| Record::read(&self.reader, at)).transpose());
+        record.map_err(|cause| self.broken(cause))
+    }
+
+    /// Copies a pose's row out of the ring. It must not have been [released](Self::release).
+    pub fn copy_row(&self, pose: &PoseRecord, row: &mut [u32]) -> Result<()> {
+        let copied = self.reader.copy(&pose.entry, ROW_AT, bytemuck::cast_slice_mut(row));
+        copied.map_err(|cause| self.broken(cause))
+    }
+
+    /// Frees the ring up to [`position`](Self::position).
+    pub fn release(&mut self) {
+        self.reader.release();
+    }
+
+    /// Each seat's last run of dropped poses, which may or may not have reached the ring too.
+    /// Read them only once the take has ended.
+    pub fn saved_gaps(&self) -> impl Iterator<Item = GapRecord> {
+        let mapping = self.mapping();
+        (0..mapping.geometry.seats()).filter_map(|seat| GapRecord::saved(mapping.seat(seat)))
+    }
+
+    /// Markers that found the ring full.
+    pub fn lost_markers(&self) -> u64 {
+        self.mapping().word(Word::LostMarkers).load(Ordering::Relaxed)
+    }
+
+    /// Where an earlier consumer put the partial.
+    pub fn partial_path(&self) -> Option<PathBuf> {
+        self.mapping().path(PathField::Partial)
+    }
+
+    /// Tells any successor where the partial is. Call it before the first release.
+    pub fn set_partial_path(&self, path: &Path) -> Result<()> {
+        self.mapping().set_path(PathField::Partial, path)
+    }
+
+    /// The name that an earlier consumer last tried for the sequence.
+    pub fn final_path(&self) -> Option<PathBuf> {
+        self.mapping().path(PathField::Final)
+    }
+
+    /// Records a name before it is tried, so that no death can hide where the sequence went.
+    pub fn set_final_path(&self, path: &Path) -> Result<()> {
+        self.mapping().set_path(PathField::Final, path)
+    }
+
+    /// Whether an earlier consumer called [`mark_sealed`](Self::mark_sealed).
+    pub fn is_sealed(&self) -> bool {
+        let stage = self.mapping().word(Word::Stage).load(Ordering::Acquire); // [stage]
+        [stage::SEALED, stage::NAMED].contains(&stage)
+    }
+
+    /// Whether an earlier consumer called [`mark_named`](Self::mark_named).
+    pub fn is_named(&self) -> bool {
+        self.mapping().sealed_file().is_some()
+    }
+
+    /// Records that the partial is whole and synced.
+    pub fn mark_sealed(&self) {
+        self.mapping().word(Word::Stage).store(stage::SEALED, Ordering::Release); // [stage]
+    }
+
+    /// Tells the game that the file at the final path is its sequence.
+    pub fn mark_named(&self) {
+        self.mapping().word(Word::Stage).store(stage::NAMED, Ordering::Release); // [stage]
+    }
+
+    /// Unmaps the ring and deletes the drop, holding the lock until it is gone.
+    pub fn remove(self) -> Result<()> {
+        let Self { reader, files, ring, game_lock, _consumer_lock, .. } = self;
+        drop((reader, ring, game_lock));
+        files.remove()
+    }
+
+    /// Tells the game at once that nobody is draining its ring.
+    pub fn let_go(&self) {
+        self.mapping().word(Word::Pulse).store(0, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,8 @@
+//! A drop: the ring file and the two locks that a game publishes. `docs/ring-protocol.md` specifies it.
+
+pub(crate) mod consumer;
+pub(crate) mod folder;
+pub(crate) mod mapping;
+pub(crate) mod publish;
+pub(crate) mod records;
+pub(crate) mod status;

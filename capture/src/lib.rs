@@ -1,0 +1,59 @@
+//! The game's side of posetape: copies each pose into a lock-free ring in shared memory, which a
+//! daemon turns into a `.ptape` sequence.
+//!
+//! # Real-time contract
+//!
+//! [`Take::begin_frame`], [`Take::push`], [`Take::marker`] and the cuts never allocate, lock, wait
+//! or make a system call, and every page that they write was touched by [`Take::open`]. When the
+//! ring is full the new pose is dropped, the call says so, and the sequence lists the gap. A pose
+//! that was accepted survives the death of the game and of the daemon.
+//!
+//! [`Take::open`] is slow, and may run on any thread. Declaring a subject or a curve allocates.
+//!
+//! ```
+//! use posetape_capture::{
+//!     Bone, Convention, Pushed, Skeleton, SubjectInfo, Take, TakeInfo, TakeOptions, Transform,
+//! };
+//!
+//! let mut options = TakeOptions::default();
+//! # let drops = tempfile::tempdir()?;
+//! # options.drops = Some(drops.path().join("drops"));
+//! let mut take = Take::open(&TakeInfo::new("slide", Convention::GLTF), &options)?;
+//! let skeleton = Skeleton::new(vec![Bone::new("root", None, Transform::IDENTITY)])?;
+//! let hero = take.add_subject(&SubjectInfo::new("hero", skeleton))?;
+//!
+//! for frame in 0..60 {
+//!     take.begin_frame(frame as f64 / 60.0, frame)?;
+//!     let pose = [Transform::from_translation([frame as f32, 0.0, 0.0])];
+//!     assert_eq!(take.push(hero, &pose, &[], None)?, Pushed::Accepted);
+//! }
+//! take.stop(); // `posetape daemon` seals it, now or whenever it next runs.
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod drops;
+mod platform;
+mod ring;
+mod take;
+
+pub use drops::folder::default_drop_folder;
+pub use posetape_format::{
+    Bone, Composition, Convention, Error, ErrorKind, Handedness, Placement, Rate, Result, Skeleton,
+    Space, SubjectInfo, TakeInfo, Timecode, Transform, Up, limits,
+};
+pub use take::Take;
+pub use take::options::TakeOptions;
+pub use take::outcome::{Pushed, Refused};
+pub use take::roster::SubjectId;
+pub use take::stopped::Stopped;
+pub use take::transforms::{Layout, Transforms};
+
+/// The consumer's end, for the daemon. It is not public API and may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::drops::consumer::{Claim, Consumer, Ending, Pulse};
+    pub use crate::drops::folder::{DropFiles, prepare_drop_folder};
+    pub use crate::drops::records::{GapRecord, PoseRecord, Record};
+    pub use crate::drops::status::DropStatus;
+    pub use crate::platform::{free_bytes, path_from_bytes, path_to_bytes};
+}

@@ -1,0 +1,21 @@
+//! All that differs between operating systems. Each file offers the same functions.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+
+use std::fs::File;
+use std::io::{self, Read};
+
+pub(crate) use system::{
+    TruncationGuard, check_owner, check_private, create_private_folder, drop_file_options, reserve,
+    shared_memory_folder,
+};
+pub use system::{free_bytes, path_from_bytes, path_to_bytes};
+
+/// Reserves space on any file system, since a write fails cleanly where a page fault would not.
+fn write_zeros(mut file: &File, length: u64) -> io::Result<()> {
+    let mut file = io::BufWriter::with_capacity(1 << 20, &mut file);
+    io::copy(&mut io::repeat(0).take(length), &mut file)?;
+    io::Write::flush(&mut file)
+}

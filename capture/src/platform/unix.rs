@@ -1,0 +1,88 @@
+//! Linux and macOS.
+
+#[path = "sigbus.rs"]
+mod sigbus;
+
+use std::ffi::{CString, OsStr};
+use std::fs::{DirBuilder, File, Metadata, OpenOptions};
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+pub(crate) use sigbus::TruncationGuard;
+
+fn user() -> u32 {
+    // SAFETY: the call takes nothing and cannot fail.
+    unsafe { libc::geteuid() }
+}
+
+pub(crate) fn shared_memory_folder() -> PathBuf {
+    let memory = Some(PathBuf::from("/dev/shm")).filter(|memory| memory.is_dir());
+    memory.unwrap_or_else(std::env::temp_dir).join(format!("posetape-{}", user()))
+}
+
+pub(crate) fn create_private_folder(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
+pub(crate) fn check_owner(metadata: &Metadata) -> Result<(), &'static str> {
+    if metadata.uid() == user() { Ok(()) } else { Err("belongs to another user") }
+}
+
+/// Others may list the folder: the files in it are private themselves.
+pub(crate) fn check_private(folder: &Metadata) -> Result<(), &'static str> {
+    check_owner(folder)?;
+    if folder.mode() & 0o022 == 0 { Ok(()) } else { Err("lets other users write (`chmod 700` it)") }
+}
+
+/// Never follows a link, and never waits on a pipe that has a drop's name.
+pub(crate) fn drop_file_options() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.read(true).write(true).mode(0o600).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK);
+    options
+}
+
+/// Gives an empty file `length` bytes of real space.
+pub(crate) fn reserve(file: &File, length: u64) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    loop {
+        let descriptor = std::os::fd::AsRawFd::as_raw_fd(file);
+        // SAFETY: the descriptor is open, and the call takes no pointer.
+        if unsafe { libc::fallocate(descriptor, 0, 0, length as libc::off_t) } == 0 {
+            return Ok(());
+        }
+        let cause = io::Error::last_os_error();
+        match cause.raw_os_error() {
+            Some(libc::EINTR) => {}
+            Some(libc::EOPNOTSUPP | libc::ENOSYS) => break,
+            _ => return Err(cause),
+        }
+    }
+    super::write_zeros(file, length)
+}
+
+/// The space that this user can still fill on the file system of `folder`.
+pub fn free_bytes(folder: &Path) -> io::Result<u64> {
+    let folder = CString::new(folder.as_os_str().as_bytes())?;
+    let mut stats = MaybeUninit::<libc::statvfs>::uninit();
+    // SAFETY: the path ends in a NUL, and `stats` has room for the result.
+    if unsafe { libc::statvfs(folder.as_ptr(), stats.as_mut_ptr()) } != 0 {
+        return Err(io::Error::last_os_error());
+    }
+    // SAFETY: the call succeeded, so it filled `stats`.
+    let stats = unsafe { stats.assume_init() };
+    #[allow(clippy::unnecessary_cast, reason = "the fields are narrower on macOS")]
+    Ok((stats.f_bavail as u64).saturating_mul(stats.f_frsize as u64))
+}
+
+/// A path as a drop or a partial stores it.
+pub fn path_to_bytes(path: &Path) -> Vec<u8> {
+    path.as_os_str().as_bytes().to_vec()
+}
+
+/// The inverse of [`path_to_bytes`].
+pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+    OsStr::from_bytes(bytes).into()
+}

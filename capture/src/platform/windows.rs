@@ -1,0 +1,86 @@
+//! Windows.
+
+use std::ffi::OsString;
+use std::fs::{File, Metadata, OpenOptions};
+use std::io;
+use std::os::windows::ffi::{OsStrExt, OsStringExt};
+use std::os::windows::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+/// Asks the cache manager to keep the file in memory rather than write it back.
+const FILE_ATTRIBUTE_TEMPORARY: u32 = 0x100;
+const FILE_FLAG_OPEN_REPARSE_POINT: u32 = 0x0020_0000;
+
+#[link(name = "kernel32")]
+unsafe extern "system" {
+    fn GetDiskFreeSpaceExW(
+        folder: *const u16,
+        ours: *mut u64,
+        all: *mut u64,
+        free: *mut u64,
+    ) -> i32;
+}
+
+/// Windows refuses to shorten a mapped file, so there is nothing to guard against.
+pub(crate) struct TruncationGuard;
+
+impl TruncationGuard {
+    pub(crate) fn new(_start: *const u8, _length: usize) -> io::Result<Self> {
+        Ok(Self)
+    }
+
+    pub(crate) fn faulted(&self) -> bool {
+        false
+    }
+}
+
+pub(crate) fn shared_memory_folder() -> PathBuf {
+    std::env::temp_dir().join("posetape-drops")
+}
+
+/// The folder inherits its access list, and a user's temporary folder is private.
+pub(crate) fn create_private_folder(folder: &Path) -> io::Result<()> {
+    std::fs::create_dir_all(folder)
+}
+
+pub(crate) fn check_owner(_metadata: &Metadata) -> Result<(), &'static str> {
+    Ok(())
+}
+
+pub(crate) fn check_private(_folder: &Metadata) -> Result<(), &'static str> {
+    Ok(())
+}
+
+/// Never follows a link.
+pub(crate) fn drop_file_options() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.read(true).write(true);
+    options.attributes(FILE_ATTRIBUTE_TEMPORARY).custom_flags(FILE_FLAG_OPEN_REPARSE_POINT);
+    options
+}
+
+/// Gives an empty file `length` bytes of real space.
+pub(crate) fn reserve(file: &File, length: u64) -> io::Result<()> {
+    super::write_zeros(file, length)
+}
+
+/// The space that this user can still fill on the volume of `folder`.
+pub fn free_bytes(folder: &Path) -> io::Result<u64> {
+    let folder: Vec<u16> = folder.as_os_str().encode_wide().chain([0]).collect();
+    let (mut ours, unwanted) = (0, std::ptr::null_mut());
+    // SAFETY: the path ends in a NUL, `ours` is a live local, and the other results are optional.
+    let succeeded =
+        unsafe { GetDiskFreeSpaceExW(folder.as_ptr(), &raw mut ours, unwanted, unwanted) };
+    if succeeded == 0 { Err(io::Error::last_os_error()) } else { Ok(ours) }
+}
+
+/// A path as a drop or a partial stores it.
+pub fn path_to_bytes(path: &Path) -> Vec<u8> {
+    path.as_os_str().encode_wide().flat_map(u16::to_le_bytes).collect()
+}
+
+/// The inverse of [`path_to_bytes`].
+pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
+    let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();
+    OsString::from_wide(&units).into()
+}

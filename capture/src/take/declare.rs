@@ -1,0 +1,119 @@
+//! Subjects and curves joining and leaving a take.
+
+use posetape_format::internal::{RowShape, encode_skeleton, encode_subject};
+
+use super::Take;
+use super::outcome::Refused;
+use super::roster::SubjectId;
+use crate::drops::records::{self, AFTER_BREAK, GapRecord, pose_body_bytes};
+use crate::ring::{Memory, record_bytes};
+use crate::{Error, ErrorKind, Result, SubjectInfo, limits};
+
+impl Take {
+    /// Adds a subject, at any time. Subjects with equal skeletons share one declaration of it.
+    ///
+    /// Declarations have room of their own in a ring that is full of poses. If that is used up too,
+    /// this fails with [`ErrorKind::RingFull`] and can be tried again.
+    pub fn add_subject(&mut self, info: &SubjectInfo) -> Result<SubjectId> {
+        self.free_seats();
+        let index = self.roster.next_index();
+        limits::check("subjects in a take", index + 1, limits::SUBJECTS)?;
+        let live = self.roster.live() + 1;
+        limits::check("subjects in a take at once", live, limits::LIVE_SUBJECTS)?;
+        limits::check("subjects at once for a ring this small", live, self.roster.most_seats())?;
+        if !self.roster.has_free_seat() {
+            return Err(ring_full());
+        }
+        let known = info.skeleton.find_in(&self.skeletons);
+        let skeleton_id = known.unwrap_or(self.skeletons.len()) as u32;
+        let subject = encode_subject(index as u32, skeleton_id, info)?;
+        let shape = RowShape { bones: info.skeleton.bones().len(), curves: info.curves.len() };
+        self.check_fits("a pose of this subject", pose_body_bytes(shape))?;
+        if known.is_some() {
+            self.declare(&[(records::SUBJECT, &subject)])?;
+        } else {
+            let skeleton = encode_skeleton(skeleton_id, &info.skeleton)?;
+            self.declare(&[(records::SKELETON, &skeleton), (records::SUBJECT, &subject)])?;
+            self.skeletons.push(info.skeleton.clone());
+        }
+        Ok(self.roster.join(shape))
+    }
+
+    /// Adds a curve to a subject. Its value comes last in each later push, and is absent before.
+    ///
+    /// It can fail as [`add_subject`](Self::add_subject) does.
+    pub fn add_curve(&mut self, subject: SubjectId, name: &str) -> Result<()> {
+        let refused = |refusal: Refused| Error::invalid(refusal.to_string());
+        let mut shape = self.roster.seat(subject).map_err(refused)?.shape;
+        shape.curves += 1;
+        limits::check("curves on a subject", shape.curves, limits::CURVES)?;
+        limits::check("bytes in the name of a curve", name.len(), limits::NAME_BYTES)?;
+        self.check_fits("a pose of this subject", pose_body_bytes(shape))?;
+        let body = [&(subject.index() as u32).to_le_bytes(), name.as_bytes()].concat();
+        self.declare(&[(records::CURVE, &body)])?;
+        self.roster.seat(subject).map_err(refused)?.shape = shape;
+        Ok(())
+    }
+
+    /// Ends a subject's life. Its poses stay in the take, and its id is refused from now on.
+    pub fn remove_subject(&mut self, subject: SubjectId) -> std::result::Result<(), Refused> {
+        self.roster.leave(subject)?;
+        if self.roster.live() == 0 {
+            self.clock.pending_flags |= AFTER_BREAK;
+        }
+        self.free_seats();
+        Ok(())
+    }
+
+    /// A seat is reused only once its last gap is in the ring.
+    #[inline]
+    pub(super) fn free_seats(&mut self) {
+        let producer = &mut self.drop.producer;
+        self.roster.free_seats(|gap| {
+            let has_room = producer.has_room(&[size_of::<GapRecord>()], self.reserve / 2);
+            if has_room {
+                super::append_gap(producer, gap);
+                producer.commit();
+            }
+            has_room
+        });
+    }
+
+    /// A daemon frees the ring a quarter at a time, so a larger record might never find room.
+    fn check_fits(&self, what: &str, body: usize) -> Result<()> {
+        let (bytes, capacity) = (record_bytes(body), self.drop.mapping().capacity());
+        if bytes <= capacity / 4 {
+            return Ok(());
+        }
+        let message = format!(
+            "{what} takes {bytes} bytes, over a quarter of the ring's {capacity}; open the take with a larger ring"
+        );
+        Err(Error::new(ErrorKind::Limit, message))
+    }
+
+    /// Commits all of the records, or none.
+    fn declare(&mut self, records: &[(u32, &[u8])]) -> Result<()> {
+        let bodies: Vec<usize> = records.iter().map(|(_, body)| body.len()).collect();
+        bodies.iter().try_for_each(|&body| self.check_fits("the declaration", body))?;
+        // Counted in ring bytes, which are never fewer than the daemon will count.
+        let total =
+            self.description_bytes + bodies.iter().copied().map(record_bytes).sum::<usize>();
+        limits::check("bytes of descriptions in a take", total, limits::DESCRIPTION_BYTES)?;
+        let producer = &mut self.drop.producer;
+        if !producer.has_room(&bodies, 0) {
+            return Err(ring_full());
+        }
+        for &(kind, body) in records {
+            producer.append(kind, body.len(), |out| out.copy_from_slice(body));
+        }
+        producer.commit();
+        self.description_bytes = total;
+        Ok(())
+    }
+}
+
+fn ring_full() -> Error {
+    let message = "the ring is too full to declare anything; start `posetape daemon` and try again, \
+                   or open the take with a larger ring";
+    Error::new(ErrorKind::RingFull, message)
+}

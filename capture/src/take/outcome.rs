@@ -1,0 +1,78 @@
+//! What the real-time calls return. These are plain values, since an error must not allocate either.
+
+use std::fmt;
+
+use crate::limits;
+
+/// What became of a pose or a marker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pushed {
+    /// It is in the ring. A pose will be stored, or else reported as rejected.
+    Accepted,
+    /// The ring was full. It is lost, and the sequence will say so.
+    Dropped,
+    /// The clock stands still, or the subject already has a pose at this time. It is not counted.
+    Paused,
+}
+
+/// A mistake by the caller. The call changed nothing in the recording, and is not counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Refused {
+    /// The pose has fewer transforms than the subject has bones.
+    TooFewBones {
+        /// The subject's bones.
+        declared: usize,
+        /// The pose's transforms.
+        pushed: usize,
+    },
+    /// The pose does not have exactly one value for each of the subject's curves.
+    WrongCurveCount {
+        /// The subject's curves.
+        declared: usize,
+        /// The pose's values.
+        pushed: usize,
+    },
+    /// The subject has left, or belongs to another take.
+    UnknownSubject,
+    /// No frame has begun, or the last `begin_frame` was refused.
+    NoFrame,
+    /// A time or a duration is NaN or infinite, or a duration is negative.
+    BadTime,
+    /// The take has reached its [longest length](limits::SECONDS).
+    TakeTooLong,
+    /// A marker's name or text is past its [limit](limits).
+    TextTooLong,
+}
+
+impl fmt::Display for Refused {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::TooFewBones { declared, pushed } => write!(
+                f,
+                "the subject declares {declared} bones, but the pose has {pushed}; declare the bones that the mesh really has"
+            ),
+            Self::WrongCurveCount { declared, pushed } => write!(
+                f,
+                "the subject declares {declared} curves, but the pose has {pushed} values; give one for each"
+            ),
+            Self::UnknownSubject => {
+                f.write_str("the subject has left the take, or was never in it")
+            }
+            Self::NoFrame => f.write_str("no frame has begun; call `begin_frame` first"),
+            Self::BadTime => f.write_str("a time must be finite, and a duration zero or more"),
+            Self::TakeTooLong => {
+                write!(f, "a take lasts at most {} s; stop it and open another", limits::SECONDS)
+            }
+            Self::TextTooLong => write!(
+                f,
+                "a marker's name has at most {} bytes, and its text {}",
+                limits::NAME_BYTES,
+                limits::TEXT_BYTES
+            ),
+        }
+    }
+}
+
+impl std::error::Error for Refused {}

@@ -1,0 +1,55 @@
+//! A take after `stop`: finding out where its file went.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+use std::{fmt, io};
+
+use crate::drops::publish::Published;
+use crate::{Error, ErrorKind, Result};
+
+/// A stopped take. A daemon seals it whether or not this is kept.
+///
+/// Dropping it unmaps the ring, which takes about a millisecond for the default size.
+pub struct Stopped(pub(super) Published);
+
+impl Stopped {
+    /// The sequence's path, once it is sealed. This never waits.
+    pub fn file(&self) -> Option<PathBuf> {
+        self.0.mapping().sealed_file()
+    }
+
+    /// Whether a daemon is working on the take.
+    pub fn has_consumer(&self) -> bool {
+        self.0.mapping().has_consumer()
+    }
+
+    /// Waits until the sequence is sealed, and returns its path. A timeout loses nothing: the take
+    /// stays in the drop folder.
+    pub fn wait(&self, timeout: Duration) -> Result<PathBuf> {
+        let start = Instant::now();
+        loop {
+            if let Some(file) = self.file() {
+                return Ok(file);
+            }
+            if start.elapsed() >= timeout {
+                let cause = if self.has_consumer() {
+                    "its daemon is still at work; see the daemon's log"
+                } else if self.0.files.is_published() {
+                    "no daemon has it; run `posetape daemon` on this drop folder"
+                } else {
+                    "it was deleted from the drop folder before a daemon sealed it"
+                };
+                let message = format!("the take is not sealed after {timeout:?}: {cause}");
+                let error = Error::new(ErrorKind::Io(io::ErrorKind::TimedOut), message);
+                return Err(error.in_file(&self.0.files.ring()));
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+}
+
+impl fmt::Debug for Stopped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Stopped").field(&self.0.files.ring()).finish()
+    }
+}

@@ -1,0 +1,139 @@
+//! `posetape dump`: poses as CSV.
+
+use std::error::Error;
+use std::fmt::{Display, Write as _};
+use std::io::{self, StdoutLock};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::ValueEnum;
+use posetape_format::{Pose, Presence, Rate, Space, Subject};
+
+use super::Outcome;
+use super::input::Reading;
+
+const HEADER: &str = "subject,frame,time,bone,tx,ty,tz,qx,qy,qz,qw,sx,sy,sz";
+
+/// Prints poses as CSV, a row for each bone, in the file's own axes and units
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  posetape dump takes/walk.ptape --space world --fps 30 > walk.csv"
+)]
+pub(super) struct Args {
+    /// A .ptape, BVH, glTF or FBX file
+    file: PathBuf,
+    /// What the transforms are relative to
+    #[arg(long, default_value = "local")]
+    space: SpaceName,
+    /// Resample at this rate, such as 30, 29.97 or 30000/1001, and number the frames from 0
+    #[arg(long, value_name = "R")]
+    fps: Option<Rate>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum SpaceName {
+    Local,
+    Component,
+    World,
+}
+
+pub(super) fn run(args: &Args) -> Outcome {
+    let sequence = args.reading.open(&args.file)?;
+    let subjects = args.reading.subjects(&sequence, &args.file)?;
+    let space = match args.space {
+        SpaceName::Local => Space::Local,
+        SpaceName::Component => Space::Component,
+        SpaceName::World => Space::World,
+    };
+    let end = sequence
+        .subjects()
+        .filter_map(|subject| subject.life())
+        .fold(0.0, |end, life| life[1].max(end));
+    let mut table =
+        Table { csv: csv::Writer::from_writer(io::stdout().lock()), space, number: String::new() };
+    table.csv.write_record(HEADER.split(',')).map_err(plain)?;
+    let mut pose = Pose::default();
+    for subject in &subjects {
+        let (Some(rate), Some([birth, death])) = (args.fps, subject.life()) else {
+            for number in 0..subject.stored() {
+                subject.read(number, space, &mut pose)?;
+                table.write_pose(subject, pose.frame(), pose.time(), &pose).map_err(plain)?;
+            }
+            continue;
+        };
+        for key in (birth * rate.fps()) as u64..rate.keys_in(death) {
+            // The take's last key may fall just after its end, and holds the last pose.
+            let time = rate.time_of(key);
+            let at = if key + 1 == rate.keys_in(end) && key > 0 { end } else { time };
+            if subject.sample(at, space, &mut pose)? != Presence::Absent {
+                table.write_pose(subject, key, time, &pose).map_err(plain)?;
+            }
+        }
+    }
+    table.csv.flush()?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Unwraps an I/O error, so that a closed pipe is seen as one.
+fn plain(error: csv::Error) -> Box<dyn Error> {
+    match error.into_kind() {
+        csv::ErrorKind::Io(cause) => cause.into(),
+        other => format!("cannot write CSV: {other:?}").into(),
+    }
+}
+
+struct Table {
+    csv: csv::Writer<StdoutLock<'static>>,
+    space: Space,
+    /// Reused for every number.
+    number: String,
+}
+
+impl Table {
+    fn write_pose(
+        &mut self,
+        subject: &Subject<'_>,
+        frame: u64,
+        time: f64,
+        pose: &Pose,
+    ) -> csv::Result<()> {
+        let (info, frame, time) = (subject.info(), frame.to_string(), time.to_string());
+        // Only a placement adds digits that `f32` lacks.
+        let is_placed = self.space == Space::World && pose.placement().translation != [0.0; 3];
+        for (index, (bone, transform)) in
+            info.skeleton.bones().iter().zip(pose.transforms()).enumerate()
+        {
+            self.write_name(&info.name)?;
+            self.csv.write_field(&frame)?;
+            self.csv.write_field(&time)?;
+            self.write_name(&bone.name)?;
+            match pose.precise_translation(index).filter(|_| is_placed) {
+                Some(translation) => self.write_numbers(&translation)?,
+                None => self.write_numbers(&transform.translation)?,
+            }
+            self.write_numbers(&transform.rotation)?;
+            self.write_numbers(&transform.scale)?;
+            self.csv.write_record(None::<&str>)?;
+        }
+        Ok(())
+    }
+
+    /// A spreadsheet runs a cell that begins like a formula, unless an apostrophe marks it as text.
+    fn write_name(&mut self, name: &str) -> csv::Result<()> {
+        if name.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+            return self.csv.write_field(format!("'{name}"));
+        }
+        self.csv.write_field(name)
+    }
+
+    /// Each has the fewest digits that read back as the same bits.
+    fn write_numbers(&mut self, values: &[impl Display]) -> csv::Result<()> {
+        values.iter().try_for_each(|value| {
+            self.number.clear();
+            let _ = write!(self.number, "{value}");
+            self.csv.write_field(&self.number)
+        })
+    }
+}

@@ -1,0 +1,121 @@
+//! The arguments that choose a file, and what to read in it.
+
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use posetape_format::{
+    BvhPositions, Error, IfExists, ImportOptions, Result, Sequence, Subject, import,
+};
+
+use super::complain;
+
+/// How to read a FILE. Every command that takes one has these.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading")]
+pub(super) struct Reading {
+    /// The clip to read, by name or index, in a file that has several
+    #[arg(long, value_name = "CLIP")]
+    pub(super) clip: Option<String>,
+    /// Only this subject, by name or index
+    #[arg(long, value_name = "SUBJECT")]
+    pub(super) subject: Option<String>,
+    /// Metres in one unit, for a file that does not say [BVH: 0.01]
+    #[arg(long, value_name = "METRES", value_parser = positive)]
+    pub(super) unit: Option<f64>,
+    /// Whether BVH position channels replace a joint's OFFSET or add to it [default: detected]
+    #[arg(long, value_name = "RULE")]
+    pub(super) bvh_positions: Option<Positions>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum Positions {
+    Replace,
+    Add,
+}
+
+impl Reading {
+    /// Reads a file of any format, and warns of whatever its notes say.
+    pub(super) fn open(&self, file: &Path) -> Result<Sequence> {
+        let sequence = self.open_quietly(file)?;
+        for note in &sequence.report().notes {
+            complain("warning", format_args!("{}: {note}", file.display()));
+        }
+        Ok(sequence)
+    }
+
+    pub(super) fn open_quietly(&self, file: &Path) -> Result<Sequence> {
+        let mut options = ImportOptions::default();
+        options.clip.clone_from(&self.clip);
+        options.metres_per_unit = self.unit;
+        options.bvh_positions = self.bvh_positions.map(|rule| match rule {
+            Positions::Replace => BvhPositions::Replace,
+            Positions::Add => BvhPositions::Add,
+        });
+        import(file, &options)
+    }
+
+    /// Every subject, or those with the chosen name, or else the one with the chosen index.
+    pub(super) fn subjects<'a>(
+        &self,
+        sequence: &'a Sequence,
+        file: &Path,
+    ) -> Result<Vec<Subject<'a>>> {
+        /// Enough to spot a misspelling, without flooding the terminal with a crowd.
+        const LISTED: usize = 20;
+        let Some(wanted) = &self.subject else { return Ok(sequence.subjects().collect()) };
+        let named: Vec<Subject<'_>> =
+            sequence.subjects().filter(|s| s.info().name == *wanted).collect();
+        if !named.is_empty() {
+            return Ok(named);
+        }
+        wanted.parse().ok().and_then(|index| sequence.subject(index)).map(|s| vec![s]).ok_or_else(
+            || {
+                let list = sequence
+                    .subjects()
+                    .take(LISTED)
+                    .map(|s| format!("{} {:?}", s.index(), s.info().name));
+                let more = if sequence.subjects().len() > LISTED { ", …" } else { "" };
+                let list = list.collect::<Vec<_>>().join(", ");
+                let message = format!(
+                    "has no subject {wanted:?}; give the number or name of one of: {list}{more}"
+                );
+                Error::invalid(message).in_file(file)
+            },
+        )
+    }
+}
+
+/// The argument of every command that writes a named file.
+#[derive(clap::Args)]
+pub(super) struct Force {
+    /// Replace the output if it exists
+    #[arg(long)]
+    force: bool,
+}
+
+impl Force {
+    pub(super) fn if_exists(&self) -> IfExists {
+        if self.force { IfExists::Replace } else { IfExists::Refuse }
+    }
+}
+
+#[derive(clap::Args)]
+pub(super) struct Drops {
+    /// The drop folder, where games publish their rings [default: in shared memory]
+    #[arg(long, env = "POSETAPE_DROPS", value_name = "DIR")]
+    pub(super) drops: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Out {
+    /// The folder for sealed takes
+    #[arg(long, env = "POSETAPE_OUT", default_value = "takes", value_name = "DIR")]
+    pub(super) out: PathBuf,
+}
+
+pub(super) fn positive(text: &str) -> std::result::Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&value: &f64| value.is_normal() && value > 0.0)
+        .ok_or("give a number above zero")
+}

@@ -1,0 +1,89 @@
+//! The command line: one module for each command. It is not public API.
+//!
+//! Results go to standard output, and logs to standard error. Exit code 0 is success, 1 a failed
+//! check or bad input, and 2 bad usage.
+
+mod daemon;
+mod demo;
+mod dump;
+mod info;
+mod input;
+mod logging;
+mod record;
+mod recover;
+mod replay;
+mod signals;
+mod status;
+mod text;
+mod verify;
+mod walk;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// A command's exit code, or why it failed.
+type Outcome = Result<ExitCode, Box<dyn std::error::Error>>;
+
+/// Records skeletal animation from a running game.
+#[derive(Parser)]
+#[command(name = "posetape", version, after_help = "Example:\n  posetape demo")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    logging: logging::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Demo(demo::Args),
+    Record(record::Args),
+    Daemon(daemon::Args),
+    Status(status::Args),
+    Replay(replay::Args),
+    Info(info::Args),
+    Verify(verify::Args),
+    Dump(dump::Args),
+    Recover(recover::Args),
+    /// The game that `demo` records.
+    #[command(hide = true)]
+    DemoWalk,
+}
+
+/// Runs the command in the process's arguments.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    logging::start(&cli.logging);
+    let outcome = match cli.command {
+        Command::Demo(args) => demo::run(&args),
+        Command::Record(args) => record::run(&args),
+        Command::Daemon(args) => daemon::run(&args),
+        Command::Status(args) => status::run(&args),
+        Command::Replay(args) => replay::run(&args),
+        Command::Info(args) => info::run(&args),
+        Command::Verify(args) => verify::run(&args),
+        Command::Dump(args) => dump::run(&args),
+        Command::Recover(args) => recover::run(&args),
+        Command::DemoWalk => demo::play_walk(),
+    };
+    outcome.unwrap_or_else(|error| {
+        // The reader has all it wants, as in `posetape dump … | head`.
+        if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe)
+        {
+            return ExitCode::SUCCESS;
+        }
+        complain("error", error);
+        ExitCode::FAILURE
+    })
+}
+
+/// Prints a line on standard error, and never panics if that is closed.
+fn complain(level: &str, message: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{level}: {}", text::printable(&message.to_string()));
+}
+
+fn exit_code(succeeded: bool) -> ExitCode {
+    if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}

@@ -1,0 +1,49 @@
+//! `posetape recover`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use posetape_format::{GapCause, Sequence, recover};
+
+use super::Outcome;
+use super::input::Force;
+use super::text::{count, printable};
+
+/// Seals what is intact in a partial or damaged file, and lists what is not
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  posetape recover damaged.ptape saved.ptape")]
+pub(super) struct Args {
+    /// A .ptape or .ptape.partial file. It is not changed
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// The new sequence
+    #[arg(value_name = "OUT")]
+    output: PathBuf,
+    #[command(flatten)]
+    force: Force,
+}
+
+pub(super) fn run(args: &Args) -> Outcome {
+    let recovery = recover(&args.input, &args.output, args.force.if_exists())?;
+    let sequence = Sequence::open(&args.output)?;
+    let mut out = io::stdout().lock();
+    writeln!(out, "{}: saved {}", args.output.display(), count(recovery.report.stored, "pose"))?;
+    for bytes in &recovery.damaged {
+        writeln!(out, "damaged: bytes {} to {}", bytes.start, bytes.end)?;
+    }
+    for gap in sequence.events()?.gaps.iter().filter(|gap| gap.cause == GapCause::Damage) {
+        let name =
+            printable(sequence.subject(gap.subject).map_or("", |subject| &subject.info().name));
+        let [from, to] = gap.times;
+        writeln!(
+            out,
+            "lost: {} of {name}, between {from:.3} and {to:.3} s",
+            count(gap.poses, "pose")
+        )?;
+    }
+    for note in &recovery.report.notes {
+        writeln!(out, "note: {}", printable(note))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,38 @@
+//! `posetape verify`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use super::input::Reading;
+use super::text::count;
+use super::{Outcome, complain, exit_code};
+
+/// Checks every checksum and invariant
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  posetape verify takes/*.ptape")]
+pub(super) struct Args {
+    /// Sequences, or files of any format that can be read
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub(super) fn run(args: &Args) -> Outcome {
+    let mut all_hold = true;
+    for file in &args.files {
+        match args.reading.open(file).and_then(|sequence| sequence.verify().map(|()| sequence)) {
+            Ok(sequence) => {
+                let (poses, status) =
+                    (count(sequence.report().stored, "pose"), sequence.report().status);
+                // A closed pipe must not turn a failed check into success, so checking goes on.
+                let _ = writeln!(io::stdout(), "{}: ok, {poses}, {status}", file.display());
+            }
+            Err(error) => {
+                complain("error", error.in_file(file));
+                all_hold = false;
+            }
+        }
+    }
+    Ok(exit_code(all_hold))
+}

@@ -1,0 +1,108 @@
+//! What a daemon is told, what it reports, and what its threads share.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use posetape_capture::default_drop_folder;
+use posetape_capture::internal::prepare_drop_folder;
+use posetape_format::Report;
+
+use crate::disk::{Disk, RealDisk};
+use crate::{Error, Result};
+
+/// Choices for a [`Daemon`](crate::Daemon).
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct DaemonOptions {
+    /// The folder for sequences. It is created if need be.
+    pub out: PathBuf,
+    /// The drop folder to watch, if not the [default](default_drop_folder).
+    pub drops: Option<PathBuf>,
+    #[doc(hidden)]
+    pub disk: Arc<dyn Disk>,
+}
+
+impl DaemonOptions {
+    /// Options that write to `out` and watch the default drop folder.
+    pub fn new(out: impl Into<PathBuf>) -> Self {
+        Self { out: out.into(), drops: None, disk: Arc::new(RealDisk) }
+    }
+}
+
+impl fmt::Debug for DaemonOptions {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut options = f.debug_struct("DaemonOptions");
+        options.field("out", &self.out).field("drops", &self.drops).finish_non_exhaustive()
+    }
+}
+
+/// What became of a take.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// It is a sequence now.
+    #[non_exhaustive]
+    Sealed {
+        /// The sequence's absolute path.
+        file: PathBuf,
+        /// The report that is stored in it.
+        report: Report,
+    },
+    /// It could not be finished, and is kept as it was. A running daemon tries again.
+    #[non_exhaustive]
+    Failed {
+        /// The ring or the partial that holds the take.
+        kept: PathBuf,
+        /// What went wrong.
+        error: Error,
+    },
+}
+
+pub(crate) struct Context {
+    pub(crate) out: PathBuf,
+    pub(crate) drops: PathBuf,
+    pub(crate) disk: Arc<dyn Disk>,
+    stopping: AtomicBool,
+    on_event: Box<dyn Fn(Event) + Send + Sync>,
+}
+
+impl Context {
+    pub(crate) fn new(
+        options: &DaemonOptions,
+        on_event: impl Fn(Event) + Send + Sync + 'static,
+    ) -> Result<Arc<Self>> {
+        let failed = |cause| Error::io("use it as the output folder", &options.out, &cause);
+        std::fs::create_dir_all(&options.out).map_err(failed)?;
+        Ok(Arc::new(Self {
+            out: std::path::absolute(&options.out).map_err(failed)?,
+            drops: prepare_drop_folder(&options.drops.clone().unwrap_or_else(default_drop_folder))?,
+            disk: options.disk.clone(),
+            stopping: AtomicBool::new(false),
+            on_event: Box::new(on_event),
+        }))
+    }
+
+    pub(crate) fn begin_stopping(&self) {
+        self.stopping.store(true, Ordering::SeqCst);
+    }
+
+    pub(crate) fn is_stopping(&self) -> bool {
+        self.stopping.load(Ordering::SeqCst)
+    }
+
+    pub(crate) fn sealed(&self, file: PathBuf, report: Report) {
+        let Report { status, stored, dropped, rejected, .. } = report;
+        tracing::info!(?file, %status, stored, dropped, rejected, "sealed");
+        if dropped > 0 || rejected > 0 {
+            tracing::warn!(?file, "some poses are missing; `posetape info` lists them");
+        }
+        (self.on_event)(Event::Sealed { file, report });
+    }
+
+    pub(crate) fn failed(&self, kept: &Path, error: Error) {
+        tracing::error!(?kept, "{error}");
+        (self.on_event)(Event::Failed { kept: kept.to_owned(), error });
+    }
+}

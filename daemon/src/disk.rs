@@ -1,0 +1,69 @@
+//! The seam under the daemon's storage, through which tests fail it or stop it at any step.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use posetape_format::internal::{Storage, sync_folder};
+
+/// A point between two acts whose order matters. A death at any of them must lose nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// The consumer lock is ours.
+    Claimed,
+    /// The drop names the partial.
+    PartialNamed,
+    /// The partial exists, and is empty.
+    PartialCreated,
+    /// The partial ends on a checkpoint, and the ring is read from there.
+    Ready,
+    /// A batch is in the journal, but its checkpoint is not.
+    BatchStored,
+    /// The checkpoint is written.
+    Checkpointed,
+    /// The ring's space is freed.
+    Released,
+    /// The index, the report and the trailer are written.
+    IndexWritten,
+    /// They are on the disk.
+    Synced,
+    /// The drop says so.
+    MarkedSealed,
+    /// The drop holds the name that will be tried.
+    NameChosen,
+    /// The sequence has its name.
+    Renamed,
+    /// The name is on the disk, and the game has been told.
+    MarkedNamed,
+}
+
+/// Every write and sync of a partial. Each default does the real thing.
+pub trait Disk: Send + Sync {
+    /// Writes all of `bytes` at `offset`.
+    fn write_at(&self, mut file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        file.write_at(offset, bytes)
+    }
+
+    /// Cuts a file to `length`.
+    fn truncate(&self, file: &File, length: u64) -> io::Result<()> {
+        file.set_len(length)
+    }
+
+    /// Puts a file's bytes on the disk.
+    fn sync(&self, file: &File) -> io::Result<()> {
+        file.sync_data()
+    }
+
+    /// Puts a folder's names on the disk.
+    fn sync_folder(&self, folder: &Path) -> io::Result<()> {
+        sync_folder(folder)
+    }
+
+    /// Called at each step.
+    fn reached(&self, _step: Step) {}
+}
+
+/// The disk as it is.
+pub struct RealDisk;
+
+impl Disk for RealDisk {}

@@ -1,0 +1,186 @@
+//! Finds drops, and gives each a thread of its own, so that no take can hold up another.
+
+use std::collections::{HashMap, HashSet};
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender, select};
+use posetape_capture::internal::{Claim, Consumer, DropFiles, DropStatus};
+use posetape_format::internal::TakeId;
+
+use crate::context::Context;
+use crate::take::{orphans, session};
+use crate::watch::FolderWatch;
+use crate::{Error, ErrorKind, Result};
+
+/// How soon this daemon takes over when the one that has a drop dies.
+const BUSY_RETRY: Duration = Duration::from_millis(100);
+const FAILED_RETRY: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(10)];
+/// Finished drops wait while this many takes are open, which spares file handles. Live ones never wait.
+const BACKLOG_THREADS: usize = 32;
+
+pub(crate) fn spawn(job: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
+    std::thread::Builder::new().name(format!("posetape-{job}")).spawn(work).map_err(|cause| {
+        Error::new(ErrorKind::Io(cause.kind()), format!("cannot start a thread: {cause}"))
+    })
+}
+
+/// A drop that was tried, and is still there.
+struct Waiting {
+    /// `None` once the daemon is stopping: each drop then gets one last try.
+    retry_at: Option<Instant>,
+    /// The last thing that was said of it, so that a retry does not say it again.
+    complaint: Option<String>,
+}
+
+type Finished = (DropFiles, Result<()>);
+
+pub(crate) struct Dispatcher {
+    context: Arc<Context>,
+    working: HashMap<TakeId, (JoinHandle<()>, Instant)>,
+    waiting: HashMap<TakeId, Waiting>,
+    finished: (Sender<Finished>, Receiver<Finished>),
+    orphans: Option<JoinHandle<()>>,
+}
+
+impl Dispatcher {
+    pub(crate) fn new(context: Arc<Context>) -> Self {
+        // On a thread, since checking a large partial must not keep a live ring waiting.
+        let shared = context.clone();
+        let orphans = spawn("orphans", move || orphans::seal_all(&shared));
+        Self {
+            orphans: orphans.map_err(|error| context.failed(&context.out, error)).ok(),
+            context,
+            working: HashMap::new(),
+            waiting: HashMap::new(),
+            finished: crossbeam_channel::unbounded(),
+        }
+    }
+
+    /// Sleeps between scans until `stop` closes.
+    pub(crate) fn serve(&mut self, mut watch: FolderWatch, stop: &Receiver<()>) {
+        let mut is_usable = watch.renew();
+        loop {
+            if is_usable {
+                self.scan();
+            }
+            let retry = self.waiting.values().filter_map(|waiting| waiting.retry_at).min();
+            let retry =
+                retry.map(|at| at.saturating_duration_since(Instant::now()).max(BUSY_RETRY));
+            let sleep = retry.unwrap_or(Duration::MAX).min(watch.scan_interval());
+            select! {
+                recv(stop) -> _ => return,
+                recv(self.finished.1) -> finished => finished.into_iter().for_each(|f| self.collect(f)),
+                recv(watch.changed) -> _ => {}
+                default(sleep) => {}
+            }
+            is_usable = watch.renew();
+        }
+    }
+
+    /// Gives every finished drop one more try, and waits for all threads.
+    pub(crate) fn finish(mut self) {
+        while let Ok(finished) = self.finished.1.try_recv() {
+            self.collect(finished);
+        }
+        self.context.begin_stopping();
+        self.waiting.values_mut().for_each(|waiting| waiting.retry_at = Some(Instant::now()));
+        loop {
+            self.scan();
+            if self.working.is_empty() {
+                break;
+            }
+            self.finished.1.recv().into_iter().for_each(|finished| self.collect(finished));
+        }
+        let _ = self.orphans.map(JoinHandle::join);
+    }
+
+    fn scan(&mut self) {
+        let drops = DropFiles::list(&self.context.drops).unwrap_or_else(|cause| {
+            if cause.kind() != io::ErrorKind::NotFound {
+                tracing::warn!("{}", Error::io("list it", &self.context.drops, &cause));
+            }
+            Vec::new()
+        });
+        let present: HashSet<TakeId> = drops.iter().map(DropFiles::id).collect();
+        self.waiting.retain(|id, _| present.contains(id));
+        let now = Instant::now();
+        for files in drops {
+            let waiting = self.waiting.get(&files.id());
+            let is_due = waiting.is_none_or(|waiting| waiting.retry_at.is_some_and(|at| at <= now));
+            if is_due && !self.working.contains_key(&files.id()) {
+                self.attend(&files)
+                    .unwrap_or_else(|error| self.complain(&files, error, Duration::ZERO));
+            }
+        }
+    }
+
+    fn attend(&mut self, files: &DropFiles) -> Result<()> {
+        if !files.is_published() {
+            return files.remove_if_abandoned();
+        }
+        let is_live = || matches!(DropStatus::read(files), Ok(Some(status)) if status.is_live);
+        if self.context.is_stopping() && is_live() {
+            return Ok(());
+        }
+        if self.working.len() >= BACKLOG_THREADS && !is_live() {
+            return Ok(());
+        }
+        match Consumer::claim(files)? {
+            Claim::Ours(consumer) => self.start(*consumer),
+            Claim::Busy | Claim::Gone => {
+                self.wait(files.id(), BUSY_RETRY);
+                Ok(())
+            }
+        }
+    }
+
+    fn start(&mut self, consumer: Consumer) -> Result<()> {
+        let (context, finished) = (self.context.clone(), self.finished.0.clone());
+        let files = consumer.files().clone();
+        let id = files.id();
+        let thread = spawn("take", move || {
+            let result = catch_unwind(AssertUnwindSafe(|| session::run(&context, consumer)));
+            let panicked = |_| {
+                Err(Error::new(ErrorKind::Damaged, "a bug stopped its thread; please report it"))
+            };
+            let _ = finished.send((files, result.unwrap_or_else(panicked)));
+        })?;
+        self.working.insert(id, (thread, Instant::now()));
+        Ok(())
+    }
+
+    fn collect(&mut self, (files, result): Finished) {
+        let Some((thread, since)) = self.working.remove(&files.id()) else { return };
+        let _ = thread.join();
+        match result {
+            // The drop may remain: Windows cannot always delete a ring that its game still maps.
+            Ok(()) => _ = self.wait(files.id(), FAILED_RETRY[0]),
+            Err(error) => self.complain(&files, error, since.elapsed()),
+        }
+    }
+
+    fn wait(&mut self, id: TakeId, delay: Duration) -> &mut Waiting {
+        let waiting = self.waiting.entry(id).or_insert(Waiting { retry_at: None, complaint: None });
+        waiting.retry_at = (!self.context.is_stopping()).then(|| Instant::now() + delay);
+        waiting
+    }
+
+    /// A try that took long waits long, so that a take that keeps failing cannot keep a core busy.
+    fn complain(&mut self, files: &DropFiles, error: Error, took: Duration) {
+        let [soonest, latest] = FAILED_RETRY;
+        let waiting = self.wait(files.id(), (took * 4).clamp(soonest, latest));
+        let complaint = Some(error.to_string());
+        if std::mem::replace(&mut waiting.complaint, complaint.clone()) == complaint {
+            return;
+        }
+        match error.kind() {
+            // A stray file is no take, so nothing has failed.
+            ErrorKind::Invalid => tracing::warn!("{error}"),
+            _ => self.context.failed(&files.ring(), error.in_file(&files.ring())),
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The `posetape` command.
+
+fn main() -> std::process::ExitCode {
+    posetape::cli::main()
+}
