@@ -72,7 +72,7 @@ pub(super) fn pair<'a>(
 }
 
 fn bone_names(subject: Subject<'_>) -> Vec<&str> {
-    subject.info().skeleton.bones().iter().map(|bone| bone.name.as_str()).collect()
+    subject.info().skeleton.names()
 }
 
 fn match_bones(subjects: [Subject<'_>; 2]) -> Vec<[usize; 2]> {

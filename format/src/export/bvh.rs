@@ -7,7 +7,7 @@ use glam::{DVec3, Vec3};
 use super::Engine;
 use super::clip::Extra;
 use super::euler::EulerTrack;
-use super::job::{Job, Out, quoted};
+use super::job::{Job, Out};
 use crate::motion::joint::{self, Joint};
 use crate::{Baked, BoneTrack, Composition, Convention, Handedness, Keys, Result, Up};
 
@@ -26,13 +26,7 @@ struct Listed {
 
 pub(super) fn write(job: &mut Job<'_>) -> Result<()> {
     let mut selection = job.select()?;
-    let others = selection.subjects.split_off(1);
-    if !others.is_empty() {
-        job.note(format!(
-            "left out {}, since BVH holds one subject; choose another with --subject",
-            quoted(others.iter().map(|subject| subject.info().name.as_str()))
-        ));
-    }
+    job.keep_one(&mut selection, 0, "BVH");
     let for_blender = job.options.engine == Some(Engine::Blender);
     if for_blender {
         job.note("the unit is the metre, as Blender expects; read the file back with --unit 1");
@@ -98,8 +92,7 @@ fn remove_scale(baked: &mut Baked) -> Vec<(DVec3, DVec3)> {
             }
         }
     }
-    joints = skeleton.bones().iter().map(|bone| Joint::from(&bone.rest)).collect();
-    joint::to_component(skeleton, Composition::Matrix, &mut joints);
+    let joints = skeleton.rest_joints(Composition::Matrix);
     (0..joints.len()).map(|bone| (rigid(&joints, bone).0, joints[bone].scale)).collect()
 }
 

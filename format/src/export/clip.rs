@@ -1,6 +1,8 @@
 //! The chosen subjects, baked onto one timeline, and what a format must leave out of them.
 
-use super::job::{Job, count, quoted};
+use std::collections::HashSet;
+
+use super::job::{Job, count};
 use super::resampling;
 use crate::motion::bake::bake;
 use crate::read::subject::SAME_TIME;
@@ -68,15 +70,21 @@ impl<'a> Job<'a> {
                 "there is nothing from {from} s to {to} s; the poses last from {birth} s to {death} s"
             )));
         }
-        if !absent.is_empty() {
-            let names = quoted(absent.iter().map(|subject| subject.info().name.as_str()));
-            self.note(format!("left out, with no pose in this time: {names}"));
-        }
+        let absent = absent.iter().map(|subject| subject.info().name.as_str());
+        self.note_names("left out, with no pose in this time", absent);
         if self.options.from.is_none() && birth > SAME_TIME {
             self.note(format!("time 0 is the first pose, {birth:.3} s into the take"));
         }
         let from = from.max(self.options.from.map_or(birth, |_| 0.0));
         Ok(Selection { subjects, span: [from, to.min(death).max(from)] })
+    }
+
+    /// Narrows `selection` to the subject at `place`, since `holder` has room for one.
+    pub(super) fn keep_one(&mut self, selection: &mut Selection<'a>, place: usize, holder: &str) {
+        let kept = selection.subjects.remove(place);
+        let others = std::mem::replace(&mut selection.subjects, vec![kept]);
+        let what = format!("{holder} holds one subject, which --subject chooses; left out");
+        self.note_names(&what, others.iter().map(|subject| subject.info().name.as_str()));
     }
 
     /// Bakes the chosen subjects, with the options' root motion. `keys` is usually [`Job::keys`], or
@@ -96,7 +104,9 @@ impl<'a> Job<'a> {
         let events = self.sequence.events()?;
         let actors = self.bake_actors(selection, convention, keys, &events)?;
         let holds = "the first or last pose holds while a subject is not in the take";
-        self.note_presence(&actors, Presence::Absent, holds);
+        let holders =
+            actors.iter().filter(|actor| actor.baked.presence.contains(&Presence::Absent));
+        self.note_names(holds, holders.map(Actor::name));
         if self.options.root_motion.unwrap_or_default() == RootMotion::Relative {
             self.note_shared_origin(selection)?;
         }
@@ -129,7 +139,11 @@ impl<'a> Job<'a> {
             resampling::report(self, &actor, &options, &convention, |part| share(1.0 + part))?;
             actors.push(actor);
         }
-        self.note_presence(&actors, Presence::InGap, "keys bridge poses that the take lacks");
+        let is_inside = |&(_, [first, last]): &(usize, [f64; 2])| first <= end && start <= last;
+        let lacking: HashSet<_> =
+            missing(events).filter(is_inside).map(|(owner, _)| owner).collect();
+        let bridged = actors.iter().filter(|actor| lacking.contains(&actor.subject.index()));
+        self.note_names("keys bridge poses that the take lacks", bridged.map(Actor::name));
         Ok(actors)
     }
 
@@ -144,14 +158,6 @@ impl<'a> Job<'a> {
             }
         }
         Ok(())
-    }
-
-    fn note_presence(&mut self, actors: &[Actor<'_>], presence: Presence, what: &str) {
-        let affected = actors.iter().filter(|actor| actor.baked.presence.contains(&presence));
-        let names = quoted(affected.map(Actor::name));
-        if !names.is_empty() {
-            self.note(format!("{what}: {names}"));
-        }
     }
 
     /// Tells the user which of `extras` the clip has, since `format` has no place for them.
@@ -202,6 +208,12 @@ impl Selection<'_> {
         };
         markers.into_iter().filter_map(keep).collect()
     }
+}
+
+/// Each run of poses that was dropped or rejected: its subject, and its first and last time.
+pub(super) fn missing(events: &Events) -> impl Iterator<Item = (usize, [f64; 2])> {
+    let dropped = events.gaps.iter().map(|gap| (gap.subject, gap.times));
+    dropped.chain(events.rejections.iter().map(|pose| (pose.subject, [pose.time; 2])))
 }
 
 fn keys_after_cuts(events: &Events, subject: usize, baked: &Baked, end: f64) -> Vec<usize> {

@@ -46,6 +46,14 @@ impl<'a> Job<'a> {
         }
     }
 
+    /// Tells the user what is true of `names`, if there are any.
+    pub(super) fn note_names<'n>(&mut self, what: &str, names: impl IntoIterator<Item = &'n str>) {
+        let names = quoted(names);
+        if !names.is_empty() {
+            self.note(format!("{what}: {names}"));
+        }
+    }
+
     /// The rate for a format that needs even keys: the one asked for, the engine's or the take's.
     pub(super) fn even_rate(&self) -> Result<Rate> {
         match (self.options.rate, self.options.engine, self.sequence.rate()) {

@@ -6,9 +6,10 @@ use bytemuck::Pod;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use super::clip::{Actor, Clip};
+use super::clip::{Actor, Clip, missing};
 use super::job::{Job, Out};
 use crate::motion::joint::{self, Joint};
+use crate::read::subject::SAME_TIME;
 use crate::{Composition, Convention, Events, Handedness, Presence, Result, TakeInfo, Up};
 
 pub(super) fn write(job: &mut Job<'_>) -> Result<()> {
@@ -180,10 +181,8 @@ fn index_or_none(index: Option<usize>) -> i32 {
 /// The keys that bridge missing poses, and the first key after any that fall between two keys.
 fn gaps(Actor { subject, baked, .. }: &Actor<'_>, events: &Events) -> Vec<bool> {
     let mut mask: Vec<_> = baked.presence.iter().map(|&p| p == Presence::InGap).collect();
-    let dropped = events.gaps.iter().map(|gap| (gap.subject, gap.times[0]));
-    let rejected = events.rejections.iter().map(|rejection| (rejection.subject, rejection.time));
-    for (_, time) in dropped.chain(rejected).filter(|(owner, _)| *owner == subject.index()) {
-        let key = baked.times.partition_point(|key| baked.start + key < time - 1e-7);
+    for (_, [time, _]) in missing(events).filter(|(owner, _)| *owner == subject.index()) {
+        let key = baked.times.partition_point(|key| baked.start + key < time - SAME_TIME);
         if key > 0 && key < mask.len() && baked.presence[key - 1] != Presence::InGap {
             mask[key] = true;
         }

@@ -2,6 +2,15 @@
 
 use std::collections::{HashMap, VecDeque};
 
+use crate::Skeleton;
+
+impl Skeleton {
+    /// Each bone's name.
+    pub(crate) fn names(&self) -> Vec<&str> {
+        self.bones().iter().map(|bone| bone.name.as_str()).collect()
+    }
+}
+
 /// For each of `names`, the index of its partner in `others`. None is used twice.
 ///
 /// Equal names pair first, in order. What is left pairs without regard to case, punctuation or the

@@ -103,6 +103,15 @@ pub(crate) fn degrees_between(a: DQuat, b: DQuat) -> f64 {
     2.0 * turn.xyz().length().atan2(turn.w.abs()).to_degrees()
 }
 
+impl Skeleton {
+    /// The rest pose in component space.
+    pub(crate) fn rest_joints(&self, rule: Composition) -> Vec<Joint> {
+        let mut joints: Vec<_> = self.bones().iter().map(|bone| Joint::from(&bone.rest)).collect();
+        to_component(self, rule, &mut joints);
+        joints
+    }
+}
+
 /// Turns local joints into component space.
 pub(crate) fn to_component(skeleton: &Skeleton, rule: Composition, joints: &mut [Joint]) {
     for &bone in skeleton.parents_first() {

@@ -172,6 +172,7 @@ fn several_roots_share_one_node_and_zero_scale_leaves_the_bind_pose_invertible()
 #[test]
 fn a_subject_holds_its_pose_before_it_joins_and_after_it_leaves() {
     let written = write(&visit(), "glb", |_| ());
+    written.assert_note(&["bridge", "\"host\""]);
     written.assert_note(&["holds", "\"guest\""]);
     written.assert_note(&["left out", "\"ghost\""]);
     let glb = Glb::new(&written.bytes);

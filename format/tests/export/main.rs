@@ -9,4 +9,5 @@ mod gltf;
 mod npz;
 mod options;
 mod ptape;
+mod rig;
 mod support;

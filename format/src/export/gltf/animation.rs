@@ -111,11 +111,16 @@ impl<'a> Tracks<'_, 'a> {
         self.add(node, "scale", track.scales.as_flattened().into(), 3);
     }
 
-    /// Animates the morph targets of `node`'s mesh, with one track of `weights` for each.
-    pub(super) fn add_weights(&mut self, node: usize, weights: &[&[f32]]) {
-        if !weights.is_empty() {
-            let row = |key: usize| weights.iter().map(move |track| track[key]);
-            self.add(node, "weights", (0..self.times.len()).flat_map(row).collect(), 1);
+    /// Animates the morph targets of `node`'s mesh. `weight` is given a key and a target.
+    pub(super) fn add_weights(
+        &mut self,
+        node: usize,
+        targets: usize,
+        weight: impl Fn(usize, usize) -> f32,
+    ) {
+        if targets > 0 {
+            let weights = (0..self.times.len() * targets).map(|n| weight(n / targets, n % targets));
+            self.add(node, "weights", weights.collect(), 1);
         }
     }
 

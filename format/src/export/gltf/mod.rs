@@ -3,6 +3,8 @@
 mod animation;
 mod document;
 mod extras;
+mod model;
+mod rig;
 mod skin;
 
 use serde_json::json;
@@ -22,6 +24,9 @@ pub(super) fn write_text(job: &mut Job<'_>) -> Result<()> {
 }
 
 fn write(job: &mut Job<'_>, container: Container) -> Result<()> {
+    if let Some(rig) = &job.options.rig {
+        return rig::write(job, rig, keys(job)?, container);
+    }
     let mut clip = job.bake(Convention::GLTF, keys(job)?)?;
     let key_times: Vec<_> =
         clip.actors.iter_mut().map(|a| animation::settle_keys(job, a)).collect();
@@ -36,8 +41,8 @@ fn write(job: &mut Job<'_>, container: Container) -> Result<()> {
         for (node, track) in nodes.joints.zip(&actor.baked.bones) {
             tracks.add_bone(node, track);
         }
-        let curves: Vec<_> = actor.baked.curves.iter().map(|curve| &curve.values[..]).collect();
-        tracks.add_weights(nodes.mesh, &curves);
+        let curves = &actor.baked.curves;
+        tracks.add_weights(nodes.mesh, curves.len(), |key, curve| curves[curve].values[key]);
         scene.extend([nodes.root, nodes.mesh]);
     }
     let scene = document.push("scenes", json!({ "nodes": scene }));

@@ -1,0 +1,95 @@
+//! Carrying a user's glTF model, with the files that it refers to, into a new document.
+
+use serde_json::{Value, json};
+
+use super::document::{Document, Usage};
+use crate::Result;
+use crate::export::job::{Job, count};
+use crate::import::gltf::document::{Document as Source, list, whole};
+
+/// The extensions that name a buffer, as a buffer view does.
+const COMPRESSIONS: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
+
+/// All of the model but its clips. Every index stays as it was, except those of buffers.
+pub(super) fn copy<'a>(job: &mut Job<'_>, source: &'a Source<'_>) -> Result<Document<'a>> {
+    let mut document = Document::new(source.json.clone());
+    remove_clips(job, &mut document);
+    merge_buffers(source, &mut document)?;
+    for (index, image) in list(&source.json["images"]).iter().enumerate() {
+        let Some(uri) = image["uri"].as_str() else { continue };
+        let bytes = source.resource(uri).unwrap_or_default();
+        let Some(media_type) = media_type(&bytes) else {
+            let uri: String = uri.chars().take(200).collect();
+            job.note(format!("the rig's image {uri:?} could not be read, so it stays a link"));
+            continue;
+        };
+        let view = document.view(bytes.into(), Usage::Other);
+        if let Some(image) = document.json["images"][index].as_object_mut() {
+            image.shift_remove("uri");
+            image.insert("mimeType".into(), media_type.into());
+            image.insert("bufferView".into(), view.into());
+        }
+    }
+    Ok(document)
+}
+
+/// Importers play a file's first clip, or all of them at once, so the take is to be the only one.
+fn remove_clips(job: &mut Job<'_>, document: &mut Document<'_>) {
+    let clips = document.count("animations");
+    if clips > 0 {
+        job.note(format!("left out the rig's own {}", count(clips, "clip")));
+    }
+    let Some(json) = document.json.as_object_mut() else { return };
+    json.shift_remove("animations");
+    for key in ["extensionsUsed", "extensionsRequired"] {
+        if let Some(Value::Array(names)) = json.get_mut(key) {
+            names.retain(|name| name != "KHR_animation_pointer");
+            if names.is_empty() {
+                json.shift_remove(key);
+            }
+        }
+    }
+}
+
+fn merge_buffers<'a>(source: &'a Source<'_>, document: &mut Document<'a>) -> Result<()> {
+    document.json["buffers"] = json!([]);
+    let mut places = Vec::new();
+    for (index, buffer) in list(&source.json["buffers"]).iter().enumerate() {
+        // Such a buffer has no data: it stands for what decompression will give.
+        let is_fallback =
+            COMPRESSIONS.iter().any(|name| buffer["extensions"][name]["fallback"] == true);
+        places.push(match is_fallback && buffer["uri"].is_null() {
+            true => (document.push("buffers", buffer.clone()) + 1, 0),
+            false => (0, document.append(source.buffer(&index.into(), String::new)?.into())),
+        });
+    }
+    for index in 0..document.count("bufferViews") {
+        let point = |user: &mut Value| -> Result<()> {
+            let place = || format!("the buffer of bufferViews[{index}]");
+            let (buffer, start) = places[source.entry("buffers", &user["buffer"], place)?.0];
+            user["buffer"] = buffer.into();
+            user["byteOffset"] = (start + whole(&user["byteOffset"]).unwrap_or(0)).into();
+            Ok(())
+        };
+        let view = &mut document.json["bufferViews"][index];
+        point(view)?;
+        for name in COMPRESSIONS {
+            view.pointer_mut(&format!("/extensions/{name}")).map(point).transpose()?;
+        }
+    }
+    Ok(())
+}
+
+fn media_type(bytes: &[u8]) -> Option<&'static str> {
+    let signatures: [(usize, &[u8], _); 6] = [
+        (0, b"\x89PNG", "image/png"),
+        (0, b"\xff\xd8\xff", "image/jpeg"),
+        (8, b"WEBP", "image/webp"),
+        (0, b"\xabKTX 20", "image/ktx2"),
+        (4, b"ftypavif", "image/avif"),
+        (0, b"DDS ", "image/vnd-ms.dds"),
+    ];
+    let has =
+        |at: usize, signature| bytes.get(at..).is_some_and(|rest| rest.starts_with(signature));
+    signatures.into_iter().find(|&(at, signature, _)| has(at, signature)).map(|found| found.2)
+}
