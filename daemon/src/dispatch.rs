@@ -28,6 +28,13 @@ pub(crate) fn spawn(job: &str, work: impl FnOnce() + Send + 'static) -> Result<J
     })
 }
 
+/// Runs a take's session, and turns a panic in it into an error.
+pub(crate) fn consume(context: &Arc<Context>, consumer: Consumer) -> Result<()> {
+    catch_unwind(AssertUnwindSafe(|| session::run(context, consumer))).unwrap_or_else(|_| {
+        Err(Error::new(ErrorKind::Damaged, "a bug stopped its thread; please report it"))
+    })
+}
+
 /// A drop that was tried, and is still there.
 struct Waiting {
     /// `None` once the daemon is stopping: each drop then gets one last try.
@@ -143,11 +150,7 @@ impl Dispatcher {
         let files = consumer.files().clone();
         let id = files.id();
         let thread = spawn("take", move || {
-            let result = catch_unwind(AssertUnwindSafe(|| session::run(&context, consumer)));
-            let panicked = |_| {
-                Err(Error::new(ErrorKind::Damaged, "a bug stopped its thread; please report it"))
-            };
-            let _ = finished.send((files, result.unwrap_or_else(panicked)));
+            let _ = finished.send((files, consume(&context, consumer)));
         })?;
         self.working.insert(id, (thread, Instant::now()));
         Ok(())

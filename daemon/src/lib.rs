@@ -30,11 +30,15 @@ pub mod cli;
 mod context;
 mod disk;
 mod dispatch;
+mod embedded;
 mod handle;
 mod take;
 mod watch;
 
 pub use context::{DaemonOptions, Event};
+pub use embedded::{
+    Finalizer, Finishing, Recording, RecordingOptions, seal_abandoned, wait_for_recordings,
+};
 pub use handle::{Daemon, seal_finished};
 pub use posetape_format::{Error, ErrorKind, Result};
 

@@ -9,7 +9,7 @@ use super::folder::{DropFiles, is_held, open_existing};
 use super::mapping::{Mapping, PathField, Word, ending, stage};
 use super::records::{GapRecord, PoseRecord, ROW_AT, Record};
 use crate::ring::{Counter, Memory, Reader};
-use crate::{Error, ErrorKind, Result, TakeInfo};
+use crate::{Error, ErrorKind, Result, Take, TakeInfo, TakeOptions};
 
 /// What came of trying to become a drop's consumer.
 pub enum Claim {
@@ -56,13 +56,24 @@ pub struct Consumer {
 impl Consumer {
     /// Tries to take the drop's consumer lock. It never creates a file, and writes nothing.
     pub fn claim(files: &DropFiles) -> Result<Claim> {
-        let path = files.ring();
-        let locks = open_existing(&files.consumer_lock())?.zip(open_existing(&files.game_lock())?);
+        Self::claim_with(files, None)
+    }
+
+    /// Opens a take whose first consumer is the caller, whatever daemons watch the folder.
+    pub fn open_take(info: &TakeInfo, options: &TakeOptions) -> Result<(Take, Claim)> {
+        Take::open_claimed(info, options)
+    }
+
+    /// `held` is the consumer's lock, if the caller has it already.
+    pub(crate) fn claim_with(files: &DropFiles, held: Option<File>) -> Result<Claim> {
+        let (path, is_ours) = (files.ring(), held.is_some());
+        let consumer_lock = if is_ours { held } else { open_existing(&files.consumer_lock())? };
+        let locks = consumer_lock.zip(open_existing(&files.game_lock())?);
         let Some((consumer_lock, game_lock)) = locks else {
             let stray = Error::invalid("has no lock files, so no game made it; it is left alone");
             return if files.is_published() { Err(stray.in_file(&path)) } else { Ok(Claim::Gone) };
         };
-        match consumer_lock.try_lock() {
+        match if is_ours { Ok(()) } else { consumer_lock.try_lock() } {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => return Ok(Claim::Busy),
             Err(TryLockError::Error(cause)) => {

@@ -20,11 +20,17 @@ pub(crate) struct Published {
 }
 
 impl Published {
-    pub(crate) fn new(folder: &Path, info: &TakeInfo, capacity: usize) -> Result<Self> {
+    /// `claim` gets the consumer's lock file before any daemon can see the drop.
+    pub(crate) fn new(
+        folder: &Path,
+        info: &TakeInfo,
+        capacity: usize,
+        claim: impl FnOnce(File) -> io::Result<()>,
+    ) -> Result<Self> {
         let description = encode_take(info)?;
         let files = DropFiles::new(&prepare_drop_folder(folder)?, TakeId::random()?);
         let geometry = Geometry::new(files.id(), capacity, description.len());
-        match publish(&files, geometry, &description) {
+        match publish(&files, geometry, &description, claim) {
             Ok((mapping, _game_lock)) => {
                 Ok(Self { producer: Producer::new(mapping), files, _game_lock })
             }
@@ -51,11 +57,12 @@ fn publish(
     files: &DropFiles,
     geometry: Geometry,
     description: &[u8],
+    claim: impl FnOnce(File) -> io::Result<()>,
 ) -> io::Result<(Mapping, File)> {
     let create = |path: &Path| platform::drop_file_options().create_new(true).open(path);
     let game_lock = create(&files.game_lock())?;
     game_lock.lock()?;
-    create(&files.consumer_lock())?;
+    claim(create(&files.consumer_lock())?)?;
     let ring = create(&files.unpublished_ring())?;
     platform::reserve(&ring, geometry.file_bytes())?;
     let mapping = Mapping::create(&ring, geometry, description)?;

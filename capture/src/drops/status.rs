@@ -15,6 +15,8 @@ pub struct DropStatus {
     pub name: String,
     /// The game's process id.
     pub process: u32,
+    /// Whether the game is alive and still holds the take, ended or not.
+    pub has_game: bool,
     /// Whether the game is alive and has not ended the take.
     pub is_live: bool,
     /// Whether a consumer is draining it.
@@ -45,6 +47,7 @@ impl DropStatus {
         Ok(Some(Self {
             name: info.name,
             process: mapping.geometry.process,
+            has_game: is_alive,
             is_live: is_alive && word(Word::Ending) == 0,
             has_consumer: mapping.has_consumer(),
             capacity,

@@ -8,15 +8,17 @@ pub(crate) mod roster;
 pub(crate) mod stopped;
 pub(crate) mod transforms;
 
-use std::fmt;
+use std::fs::File;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
+use std::{fmt, io};
 
 use posetape_format::internal::placement_words;
 
 use self::clock::Clock;
 use self::roster::{Roster, Seat};
 use self::stopped::Stopped;
+use crate::drops::consumer::{Claim, Consumer};
 use crate::drops::mapping::{Mapping, Word, ending};
 use crate::drops::publish::Published;
 use crate::drops::records::{
@@ -55,9 +57,28 @@ impl Take {
     ///
     /// This is the slow call. Too little shared memory is an error here, never a crash later.
     pub fn open(info: &TakeInfo, options: &TakeOptions) -> crate::Result<Self> {
+        Self::publish(info, options, |_| Ok(()))
+    }
+
+    /// Opens a take whose first consumer is the caller, whatever daemons watch the folder.
+    pub(crate) fn open_claimed(
+        info: &TakeInfo,
+        options: &TakeOptions,
+    ) -> crate::Result<(Self, Claim)> {
+        let mut held = None;
+        let take = Self::publish(info, options, |lock| lock.lock().map(|()| held = Some(lock)))?;
+        let claim = Consumer::claim_with(&take.drop.files, held)?;
+        Ok((take, claim))
+    }
+
+    fn publish(
+        info: &TakeInfo,
+        options: &TakeOptions,
+        claim: impl FnOnce(File) -> io::Result<()>,
+    ) -> crate::Result<Self> {
         let capacity = options.capacity()?;
         let folder = options.drops.clone().unwrap_or_else(default_drop_folder);
-        let drop = Published::new(&folder, info, capacity)?;
+        let drop = Published::new(&folder, info, capacity, claim)?;
         Ok(Self {
             clock: Clock::new(info.rate),
             roster: Roster::new(drop.files.id(), drop.mapping().geometry.seats()),

@@ -1,7 +1,7 @@
 //! One take's way from a ring to a named sequence. `docs/durability.md` argues the order of its steps.
 
 mod batch;
-mod naming;
+pub(crate) mod naming;
 pub(crate) mod orphans;
 mod partial_file;
 mod seal;

@@ -8,7 +8,7 @@ const PARTIAL_SUFFIX: &str = ".ptape.partial";
 /// Leaves room for a take number and an extension, also under Windows' 260-character paths.
 const MOST_STEM_BYTES: usize = 120;
 
-pub(super) fn partial_path(folder: &Path, id: TakeId) -> PathBuf {
+pub(crate) fn partial_path(folder: &Path, id: TakeId) -> PathBuf {
     folder.join(format!("{id}{PARTIAL_SUFFIX}"))
 }
 

@@ -1,0 +1,315 @@
+//! A take that needs no daemon: a thread in the game sees it through to its file.
+
+use std::ops::{Deref, DerefMut};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
+use posetape_capture::internal::{Claim, Consumer, DropFiles, DropStatus};
+use posetape_capture::{Stopped, Take, TakeInfo, TakeOptions};
+
+use crate::context::Context;
+use crate::dispatch::{consume, spawn};
+use crate::take::naming::partial_path;
+use crate::take::orphans;
+use crate::{DaemonOptions, Error, ErrorKind, Event, Result};
+
+/// How long a daemon has to claim a new take. One that is running needs about 0.1 s.
+const DAEMON_GRACE: Duration = Duration::from_millis(500);
+/// How soon the game notices that its daemon has died.
+const WATCH: Duration = Duration::from_millis(50);
+const POLL: Duration = Duration::from_millis(2);
+const RETRY: Duration = Duration::from_secs(1);
+
+static THREADS: Mutex<Vec<JoinHandle<()>>> = Mutex::new(Vec::new());
+
+/// Who turns a take into its file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Finalizer {
+    /// A daemon if one claims the take within half a second, and otherwise the game. If that daemon
+    /// dies, the game finishes the file in the daemon's output folder.
+    #[default]
+    Auto,
+    /// Only a daemon, now or whenever one next runs. The game writes nothing to disk.
+    Daemon,
+    /// A background thread in the game, even if a daemon is running.
+    Game,
+}
+
+/// Choices for [`Recording::open`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RecordingOptions {
+    /// The folder for the sequences that the game finalizes. It is created if need be.
+    pub out: PathBuf,
+    /// Who finalizes the take.
+    pub finalizer: Finalizer,
+    /// The drop folder and the ring's size.
+    pub take: TakeOptions,
+}
+
+impl RecordingOptions {
+    /// Options that use a daemon if there is one, and otherwise write to `out`.
+    pub fn new(out: impl Into<PathBuf>) -> Self {
+        Self { out: out.into(), finalizer: Finalizer::Auto, take: TakeOptions::default() }
+    }
+
+    fn context(&self, on_event: impl Fn(Event) + Send + Sync + 'static) -> Result<Arc<Context>> {
+        let mut options = DaemonOptions::new(&self.out);
+        options.drops.clone_from(&self.take.drops);
+        Context::new(&options, on_event)
+    }
+}
+
+/// What the background thread tells the game.
+#[derive(Debug, Default)]
+struct Progress {
+    /// Why the game's last try at writing failed, until the next try.
+    failure: Mutex<Option<Error>>,
+    outcome: OnceLock<Result<PathBuf>>,
+}
+
+/// A [`Take`], to which it dereferences, and the thread that sees it through to its file.
+///
+/// One that is dropped without [`stop`](Self::stop) is sealed as interrupted.
+///
+/// ```
+/// use posetape::{Recording, RecordingOptions};
+/// use posetape_capture::{Convention, TakeInfo};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let out = folder.path().join("takes");
+/// let mut options = RecordingOptions::new(&out);
+/// # options.take.drops = Some(folder.path().join("drops"));
+/// let mut recording = Recording::open(&TakeInfo::new("jump", Convention::GLTF), &options)?;
+/// recording.begin_frame(0.0, 0)?;
+/// let file = recording.stop().wait(std::time::Duration::from_secs(60))?;
+/// assert_eq!(file, out.join("jump.ptape"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct Recording {
+    take: Take,
+    hand_over: Sender<Stopped>,
+    finishing: Finishing,
+}
+
+impl Recording {
+    /// Opens a take. This is as slow as [`Take::open`], and may run on any thread.
+    ///
+    /// Unless only a daemon may finalize, it also starts [`seal_abandoned`] in the background.
+    pub fn open(info: &TakeInfo, options: &RecordingOptions) -> Result<Self> {
+        let (take, context, consumer) = if options.finalizer == Finalizer::Daemon {
+            (Take::open(info, &options.take)?, None, None)
+        } else {
+            let context = options.context(drop)?;
+            let shared = context.clone();
+            start("leftovers", move || seal_leftovers(&shared))?;
+            let (take, Claim::Ours(consumer)) = Consumer::open_take(info, &options.take)? else {
+                return Err(deleted().in_file(&context.drops));
+            };
+            // Marks the drop as this folder's, should the game die before anyone writes a byte.
+            consumer.set_partial_path(&partial_path(&context.out, consumer.files().id()))?;
+            (take, Some(context), (options.finalizer == Finalizer::Game).then_some(*consumer))
+        };
+        let ring = take.ring_path();
+        let files = DropFiles::of(&ring).ok_or_else(deleted)?;
+        let (hand_over, handed) = crossbeam_channel::bounded(1);
+        let progress = Arc::<Progress>::default();
+        let keeper = Keeper { files, context, progress: progress.clone() };
+        start("keeper", move || keeper.run(consumer, &handed))?;
+        Ok(Self { take, hand_over, finishing: Finishing { progress, ring } })
+    }
+
+    /// Why the game cannot write the take just now. It tries again each second, and poses wait in
+    /// the ring meanwhile.
+    pub fn failure(&self) -> Option<Error> {
+        lock(&self.finishing.progress.failure).clone()
+    }
+
+    /// Ends the take as complete. This never waits: even the ring is unmapped in the background.
+    pub fn stop(self) -> Finishing {
+        let _ = self.hand_over.try_send(self.take.stop());
+        self.finishing
+    }
+}
+
+impl Deref for Recording {
+    type Target = Take;
+
+    #[inline]
+    fn deref(&self) -> &Take {
+        &self.take
+    }
+}
+
+impl DerefMut for Recording {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Take {
+        &mut self.take
+    }
+}
+
+/// A stopped [`Recording`]. The work goes on whether or not this is kept.
+#[derive(Clone, Debug)]
+pub struct Finishing {
+    progress: Arc<Progress>,
+    ring: PathBuf,
+}
+
+impl Finishing {
+    /// The sequence's absolute path or the failure, once either is known. This never waits.
+    ///
+    /// A take that the game failed to write stays in the drop folder, for its next start or a daemon.
+    pub fn poll(&self) -> Option<Result<PathBuf>> {
+        self.progress.outcome.get().cloned()
+    }
+
+    /// Waits for [`poll`](Self::poll) to have an answer, as a game that is quitting should.
+    /// A timeout has the kind `Io(TimedOut)`, and loses nothing.
+    pub fn wait(&self, timeout: Duration) -> Result<PathBuf> {
+        poll_for(timeout, || self.poll()).unwrap_or_else(|| {
+            let message = format!(
+                "the take is not sealed after {timeout:?}, and is kept; wait longer, see that the \
+                 disk has room, or run `posetape daemon`"
+            );
+            let error = Error::new(ErrorKind::Io(std::io::ErrorKind::TimedOut), message);
+            Err(error.in_file(&self.ring))
+        })
+    }
+}
+
+/// Seals the takes that a game with this output folder left when it crashed or quit too soon, and
+/// says what became of each. It leaves alone the takes of running games, and those meant for
+/// another folder. It blocks, so call it from a background thread.
+pub fn seal_abandoned(options: &RecordingOptions) -> Result<Vec<Event>> {
+    let (sender, events) = crossbeam_channel::unbounded();
+    seal_leftovers(&options.context(move |event| _ = sender.send(event))?);
+    Ok(events.try_iter().collect())
+}
+
+/// Waits until the background threads of every [`Recording`] have ended, and returns whether they
+/// have. Call it after stopping them all, before the game exits or unloads this code.
+pub fn wait_for_recordings(timeout: Duration) -> bool {
+    poll_for(timeout, || running_threads().is_empty().then_some(())).is_some()
+}
+
+fn seal_leftovers(context: &Arc<Context>) {
+    for files in DropFiles::list(&context.drops).unwrap_or_default() {
+        let own = partial_path(&context.out, files.id());
+        // A partial that exists is finished where it is, so it does not matter who does that.
+        let is_left_to_us = |status: DropStatus| {
+            !status.has_game && status.partial.is_some_and(|path| path == own || path.is_file())
+        };
+        if DropStatus::read(&files).ok().flatten().is_some_and(is_left_to_us)
+            && let Ok(Claim::Ours(consumer)) = Consumer::claim(&files)
+            && let Err(error) = consume(context, *consumer)
+        {
+            context.failed(&files.ring(), error);
+        }
+    }
+    orphans::seal_all(context);
+}
+
+/// The background thread of one recording.
+struct Keeper {
+    files: DropFiles,
+    /// `None` if only a daemon may finalize.
+    context: Option<Arc<Context>>,
+    progress: Arc<Progress>,
+}
+
+impl Keeper {
+    fn run(self, mut claimed: Option<Consumer>, handed: &Receiver<Stopped>) {
+        let grace_ends = Instant::now() + DAEMON_GRACE;
+        let (mut stopped, mut has_ended, mut retry_at) = (None::<Stopped>, false, Instant::now());
+        let outcome = loop {
+            // Looked at before the file: a drop is removed only after its sequence has a name.
+            let is_gone = !self.files.is_published();
+            if let Some(file) = stopped.as_ref().and_then(Stopped::file) {
+                break Ok(file);
+            }
+            let is_unwanted = self.context.is_none() && Arc::strong_count(&self.progress) == 1;
+            if has_ended && (is_gone || is_unwanted) {
+                break Err(deleted());
+            }
+            let now = Instant::now();
+            if now >= retry_at && (claimed.is_some() || now >= grace_ends || self.is_filling()) {
+                let tried = self.try_to_consume(claimed.take());
+                retry_at = Instant::now() + if tried.is_ok() { WATCH } else { RETRY };
+                match tried {
+                    Err(error) if has_ended => break Err(error),
+                    tried => *lock(&self.progress.failure) = tried.err(),
+                }
+            }
+            if has_ended {
+                std::thread::sleep(POLL);
+                continue;
+            }
+            match handed.recv_timeout(WATCH) {
+                Err(RecvTimeoutError::Timeout) => {}
+                received => (stopped, has_ended, retry_at) = (received.ok(), true, Instant::now()),
+            }
+        };
+        drop(stopped);
+        if outcome.is_ok() {
+            // Windows cannot always delete a ring while its game maps it.
+            let _ = self.try_to_consume(None);
+        }
+        let _ = self.progress.outcome.set(outcome.map_err(|e| e.in_file(&self.files.ring())));
+    }
+
+    /// A ring that fills this fast cannot wait for a daemon that may not be there.
+    fn is_filling(&self) -> bool {
+        self.context.is_some()
+            && matches!(DropStatus::read(&self.files), Ok(Some(drop)) if drop.held > drop.capacity / 2)
+    }
+
+    /// Follows the take to its end, unless a daemon has it.
+    fn try_to_consume(&self, claimed: Option<Consumer>) -> Result<()> {
+        let Some(context) = &self.context else { return Ok(()) };
+        let consumer = match claimed {
+            Some(consumer) => consumer,
+            None => match Consumer::claim(&self.files)? {
+                Claim::Ours(consumer) => *consumer,
+                Claim::Busy | Claim::Gone => return Ok(()),
+            },
+        };
+        *lock(&self.progress.failure) = None;
+        consume(context, consumer)
+    }
+}
+
+fn deleted() -> Error {
+    let message = "the take was deleted from the drop folder before it was sealed";
+    Error::new(ErrorKind::Io(std::io::ErrorKind::NotFound), message)
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn start(job: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
+    let thread = spawn(job, work)?;
+    running_threads().push(thread);
+    Ok(())
+}
+
+fn running_threads() -> MutexGuard<'static, Vec<JoinHandle<()>>> {
+    let mut threads = lock(&THREADS);
+    threads.extract_if(.., |thread| thread.is_finished()).for_each(|thread| _ = thread.join());
+    threads
+}
+
+fn poll_for<T>(timeout: Duration, mut look: impl FnMut() -> Option<T>) -> Option<T> {
+    let start = Instant::now();
+    loop {
+        match look() {
+            None if start.elapsed() < timeout => std::thread::sleep(POLL),
+            found => return found,
+        }
+    }
+}
