@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::exporter::{self, Exporter};
 use super::input::{Drops, Out};
 use super::{Outcome, exit_code, signals};
 use crate::{Daemon, DaemonOptions, Event, seal_finished};
@@ -19,6 +20,8 @@ pub(super) struct Args {
     /// Seal the takes that have ended, and exit
     #[arg(long)]
     once: bool,
+    #[command(flatten)]
+    export: exporter::Args,
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
@@ -26,18 +29,25 @@ pub(super) fn run(args: &Args) -> Outcome {
     options.drops.clone_from(&args.drops.drops);
     let has_failed = Arc::new(AtomicBool::new(false));
     let failed = has_failed.clone();
+    let exporter = Exporter::start(&args.export)?;
+    let export = exporter.queue();
     let on_event = move |event| match event {
-        Event::Sealed { file, .. } => _ = writeln!(io::stdout(), "{}", file.display()),
+        Event::Sealed { file, .. } => {
+            export(&file);
+            let _ = writeln!(io::stdout(), "{}", file.display());
+        }
         Event::Failed { .. } => failed.store(true, Ordering::SeqCst),
     };
     if args.once {
         seal_finished(&options, on_event)?;
-        return Ok(exit_code(!has_failed.load(Ordering::SeqCst)));
+        let is_exported = exporter.finish(&crossbeam_channel::never());
+        return Ok(exit_code(is_exported && !has_failed.load(Ordering::SeqCst)));
     }
     let signals = signals::listen()?;
     let daemon = Daemon::start(&options, on_event)?;
     signals.recv()?;
     tracing::info!("stopping");
     daemon.stop();
+    exporter.finish(&signals);
     Ok(exit_code(true))
 }

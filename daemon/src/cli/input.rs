@@ -10,7 +10,7 @@ use posetape_format::{
 use super::complain;
 
 /// How to read a FILE. Every command that takes one has these.
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Reading")]
 pub(super) struct Reading {
     /// The clip to read, by name or index, in a file that has several
@@ -52,6 +52,22 @@ impl Reading {
             Positions::Add => BvhPositions::Add,
         });
         import(file, &options)
+    }
+
+    /// The index of the chosen subject, for a command that takes all of them or one.
+    pub(super) fn one_subject(&self, sequence: &Sequence, file: &Path) -> Result<Option<usize>> {
+        let Some(wanted) = &self.subject else { return Ok(None) };
+        match &self.subjects(sequence, file)?[..] {
+            [subject] => Ok(Some(subject.index())),
+            several => {
+                let indices: Vec<_> = several.iter().map(|s| s.index().to_string()).collect();
+                let indices = indices.join(", ");
+                let message = format!(
+                    "has several subjects named {wanted:?}; give one of their numbers: {indices}"
+                );
+                Err(Error::invalid(message).in_file(file))
+            }
+        }
     }
 
     /// Every subject, or those with the chosen name, or else the one with the chosen index.

@@ -3,12 +3,16 @@
 //! Results go to standard output, and logs to standard error. Exit code 0 is success, 1 a failed
 //! check or bad input, and 2 bad usage.
 
+mod convert;
 mod daemon;
 mod demo;
+mod diff;
 mod dump;
+mod exporter;
 mod info;
 mod input;
 mod logging;
+mod progress;
 mod record;
 mod recover;
 mod replay;
@@ -46,6 +50,8 @@ enum Command {
     Info(info::Args),
     Verify(verify::Args),
     Dump(dump::Args),
+    Convert(convert::Args),
+    Diff(diff::Args),
     Recover(recover::Args),
     /// The game that `demo` records.
     #[command(hide = true)]
@@ -65,6 +71,8 @@ pub fn main() -> ExitCode {
         Command::Info(args) => info::run(&args),
         Command::Verify(args) => verify::run(&args),
         Command::Dump(args) => dump::run(&args),
+        Command::Convert(args) => convert::run(&args),
+        Command::Diff(args) => diff::run(&args),
         Command::Recover(args) => recover::run(&args),
         Command::DemoWalk => demo::play_walk(),
     };

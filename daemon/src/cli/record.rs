@@ -12,6 +12,7 @@ use posetape_capture::default_drop_folder;
 use posetape_capture::internal::{DropFiles, DropStatus, prepare_drop_folder};
 use posetape_format::internal::TakeId;
 
+use super::exporter::{self, Exporter};
 use super::input::Out;
 use super::signals::{self, Signal};
 use super::{Outcome, complain};
@@ -31,6 +32,8 @@ const INTERRUPT_GRACE: Duration = Duration::from_secs(2);
 pub(super) struct Args {
     #[command(flatten)]
     out: Out,
+    #[command(flatten)]
+    export: exporter::Args,
     /// The game and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
     command: Vec<OsString>,
@@ -39,7 +42,7 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> Outcome {
     let mut game = Command::new(&args.command[0]);
     game.args(&args.command[1..]);
-    let (status, files) = record(&args.out.out, game)?;
+    let (status, files) = record(&args.out.out, &args.export, game)?;
     if files.is_empty() {
         complain("warning", "the game opened no take; see that its recorder is started");
     }
@@ -55,6 +58,7 @@ pub(super) fn run(args: &Args) -> Outcome {
 /// Runs `game` against a private drop folder. Returns how it exited, and the sequences.
 pub(super) fn record(
     out: &Path,
+    formats: &exporter::Args,
     mut game: Command,
 ) -> Result<(ExitStatus, Vec<PathBuf>), Box<dyn Error>> {
     let drops = prepare_drop_folder(&default_drop_folder())?
@@ -63,8 +67,11 @@ pub(super) fn record(
     options.drops = Some(drops.clone());
     let signals = signals::listen()?;
     let (sealed, files) = crossbeam_channel::unbounded();
+    let exporter = Exporter::start(formats)?;
+    let export = exporter.queue();
     let daemon = Daemon::start(&options, move |event| {
         if let Event::Sealed { file, .. } = event {
+            export(&file);
             let _ = sealed.send(file);
         }
     })?;
@@ -73,6 +80,7 @@ pub(super) fn record(
         Err(cause) => Err(crate::Error::io("start it", game.get_program().as_ref(), &cause).into()),
     };
     daemon.stop();
+    exporter.finish(&signals);
 
     let rings = DropFiles::list(&drops).unwrap_or_default();
     if let Some(kept) = rings.iter().find(|files| files.is_published()) {

@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use serde_json::{Value, json};
 
 use super::document::{Document, Usage};
-use crate::BoneTrack;
 use crate::export::clip::Actor;
 use crate::export::job::{Job, count};
+use crate::{BoneTrack, TakeInfo};
 
 /// How long before a cut the earlier pose is keyed again. Blender merges keys that are within a
 /// hundredth of a frame, which at its default 24 fps is 0.42 ms.
@@ -96,7 +96,9 @@ impl Animation {
         Tracks { animation: self, document, times, every_key: None, ends: None }
     }
 
-    pub(super) fn finish(self, document: &mut Document<'_>, name: &str, extras: Value) {
+    pub(super) fn finish(self, document: &mut Document<'_>, take: &TakeInfo, extras: Value) {
+        // An imported clip keeps its name, which a game plays it by.
+        let name = take.metadata.get("clip").unwrap_or(&take.name);
         let mut animation = json!({ "name": name, "extras": { "posetape": extras } });
         animation["samplers"] = Value::Array(self.samplers);
         animation["channels"] = Value::Array(self.channels);

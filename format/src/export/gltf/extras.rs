@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::export::clip::Clip;
 use crate::{Marker, Rate, Sequence};
 
-/// `key_times` has each actor's. `first_skin` is the first actor's, if each has one of its own.
+/// `key_times` has each actor's. `first_skin` is the first actor's, and the others' follow it.
 pub(super) fn describe(
     sequence: &Sequence,
     clip: &Clip<'_>,

@@ -48,7 +48,7 @@ fn write(job: &mut Job<'_>, container: Container) -> Result<()> {
     let scene = document.push("scenes", json!({ "nodes": scene }));
     document.json["scene"] = scene.into();
     let extras = extras::describe(job.sequence, &clip, &key_times, Some(0));
-    animation.finish(&mut document, &job.sequence.info().name, extras);
+    animation.finish(&mut document, job.sequence.info(), extras);
     document.write(job, container)
 }
 

@@ -79,8 +79,11 @@ pub(super) fn write(
             None => morphs[target].rest,
         });
     }
-    let extras = extras::describe(job.sequence, &clip, &times, None);
-    animation.finish(&mut document, &job.sequence.info().name, extras);
+    let joint = partners.iter().flatten().find(|&&node| rig.is_joint[node]);
+    let skin =
+        joint.and_then(|joint| rig.scene.skins.iter().position(|s| s.joints.contains(joint)));
+    let extras = extras::describe(job.sequence, &clip, &times, skin);
+    animation.finish(&mut document, job.sequence.info(), extras);
     document.write(job, container)
 }
 

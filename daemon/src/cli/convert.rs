@@ -1,0 +1,114 @@
+//! `posetape convert`.
+
+use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::ValueEnum;
+use posetape_format::{Engine, ExportOptions, Rate, RootMotion, export};
+
+use super::input::{Force, Reading};
+use super::signals::{self, Signal};
+use super::{Outcome, complain, progress};
+
+/// Converts a file to the format that OUT's extension names, and says what that could not hold
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  posetape convert walk.ptape walk.fbx --for unreal\n  \
+                        posetape convert walk.ptape hero.glb --rig character.glb")]
+pub(super) struct Args {
+    /// A .ptape, glTF, FBX or BVH file
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// A .glb, .gltf, .fbx, .bvh, .npz or .ptape file
+    #[arg(value_name = "OUT")]
+    output: PathBuf,
+    /// Resample to this rate, such as 30, 29.97 or 30000/1001
+    #[arg(long, value_name = "R")]
+    fps: Option<Rate>,
+    /// What the root bones carry of the subject's placement [default: relative; a .ptape keeps it apart]
+    #[arg(long, value_name = "MOTION")]
+    root: Option<Root>,
+    /// Pick the axes, unit, rate and names that this program imports without correction
+    #[arg(long = "for", value_name = "ENGINE")]
+    engine: Option<Target>,
+    /// Put the take on this glTF model, matching bones and morph targets by name
+    #[arg(long, value_name = "MODEL")]
+    rig: Option<PathBuf>,
+    /// Begin this many seconds into the take
+    #[arg(long, value_name = "S", value_parser = not_negative)]
+    from: Option<f64>,
+    /// End this many seconds into the take
+    #[arg(long, value_name = "S", value_parser = not_negative)]
+    to: Option<f64>,
+    #[command(flatten)]
+    force: Force,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum Root {
+    Relative,
+    World,
+    None,
+}
+
+impl From<Root> for RootMotion {
+    fn from(root: Root) -> Self {
+        match root {
+            Root::Relative => Self::Relative,
+            Root::World => Self::World,
+            Root::None => Self::None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Target {
+    Unreal,
+    Unity,
+    Godot,
+    Blender,
+}
+
+pub(super) fn not_negative(text: &str) -> Result<f64, &'static str> {
+    let number = text.parse().ok().filter(|&value: &f64| value.is_finite() && value >= 0.0);
+    number.ok_or("give a number of zero or more")
+}
+
+pub(super) fn run(args: &Args) -> Outcome {
+    let sequence = args.reading.open(&args.input)?;
+    let mut options = ExportOptions::default();
+    options.rate = args.fps;
+    options.root_motion = args.root.map(RootMotion::from);
+    options.engine = args.engine.map(|target| match target {
+        Target::Unreal => Engine::Unreal,
+        Target::Unity => Engine::Unity,
+        Target::Godot => Engine::Godot,
+        Target::Blender => Engine::Blender,
+    });
+    options.subject = args.reading.one_subject(&sequence, &args.input)?;
+    (options.from, options.to) = (args.from, args.to);
+    options.rig.clone_from(&args.rig);
+    options.if_exists = args.force.if_exists();
+
+    // A signal unwinds the export rather than end the process, so that its temporary file goes too.
+    let signals = signals::listen()?;
+    let mut bar = progress::bar("converting");
+    let on_progress = move |done| match signals.try_recv() {
+        Ok(signal) if done < 1.0 => resume_unwind(Box::new(signal)),
+        _ => bar(done),
+    };
+    let work = AssertUnwindSafe(|| export(&sequence, &args.output, &options, on_progress));
+    let exported = match catch_unwind(work).map_err(|payload| payload.downcast::<Signal>()) {
+        Ok(exported) => exported?,
+        Err(Ok(_)) => {
+            return Err(format!("stopped, so {} was not written", args.output.display()).into());
+        }
+        Err(Err(panic)) => resume_unwind(panic),
+    };
+    exported.notes.iter().for_each(|note| complain("note", note));
+    writeln!(io::stdout(), "{}", args.output.display())?;
+    Ok(ExitCode::SUCCESS)
+}
