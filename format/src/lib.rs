@@ -29,6 +29,9 @@
 #[cfg(target_endian = "big")]
 compile_error!("sequences are read in place, which needs a little-endian machine");
 
+mod codec;
+#[cfg(feature = "compact")]
+mod compact;
 mod diff;
 mod error;
 mod export;
@@ -40,6 +43,8 @@ mod motion;
 mod read;
 mod write;
 
+#[cfg(feature = "compact")]
+pub use compact::{CompactOptions, compact};
 pub use diff::{DiffOptions, Difference, Worst, diff};
 pub use error::{Error, ErrorKind, Result};
 pub use export::{Engine, ExportOptions, Exported, export, export_extensions};

@@ -192,7 +192,8 @@ pub(crate) struct Index {
     pub(crate) skeletons: Vec<Skeleton>,
     pub(crate) subjects: Vec<IndexedSubject>,
     pub(crate) events: Vec<u64>,
-    /// The offsets of records that later versions add, so that opening can refuse a required one.
+    /// The offsets of other records that opening reads: packed skeletons, which come before those
+    /// above, the error bound, and any that later versions add, so that a required one is refused.
     pub(crate) extensions: Vec<u64>,
     pub(crate) duration: f64,
 }

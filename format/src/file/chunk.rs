@@ -1,19 +1,81 @@
-//! A run of one subject's poses, in the default codec.
+//! A run of one subject's poses, as rows.
 //!
 //! The first row is stored whole. Later rows keep only the words that vary within the chunk, so
-//! any pose is two copies away and nothing needs decoding in order.
+//! any pose is two copies away and nothing needs decoding in order. The default codec stores
+//! just that, and the compact ones decode to it.
+
+use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 
 use super::archives::{self, access};
 use super::framing::{Kind, Record};
 use super::row::RowShape;
+use crate::codec::poses::decode;
+use crate::codec::tracks::Track;
 use crate::{Error, Result, limits};
 
-const CODEC: [u8; 4] = *b"ROWS";
 const MOST_POSES: usize = 256;
 /// Bounds what sampling one pose must checksum, and keeps a chunk in the cache while it is built.
 const MOST_WORDS: usize = 1 << 17;
+
+/// How a chunk's poses are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Codec {
+    /// Read in place.
+    Rows,
+    /// Compact and exact.
+    Pack,
+    /// Compact, within the file's error bound.
+    Grid,
+}
+
+impl Codec {
+    fn name(self) -> [u8; 4] {
+        match self {
+            Self::Rows => *b"ROWS",
+            Self::Pack => *b"PACK",
+            Self::Grid => *b"GRID",
+        }
+    }
+}
+
+/// What a chunk's archive says.
+#[derive(Clone, Copy)]
+pub(crate) struct ChunkHeader {
+    pub(crate) codec: Codec,
+    pub(crate) subject: usize,
+    pub(crate) shape: RowShape,
+    /// Never zero.
+    pub(crate) poses: usize,
+}
+
+impl ChunkHeader {
+    pub(crate) fn read(record: Record<'_>) -> Result<Self> {
+        let header = access::<archives::Chunk>(record.expect(Kind::CHUNK)?.archive())?;
+        let mut codecs = [Codec::Rows, Codec::Pack, Codec::Grid].into_iter();
+        let Some(codec) = codecs.find(|codec| codec.name() == header.codec) else {
+            return Err(Error::unsupported(format_args!("the codec {}", Kind(header.codec))));
+        };
+        let [subject, poses, bones, curves] =
+            [header.subject, header.poses, header.bones, header.curves]
+                .map(|number| number.to_native() as usize);
+        if poses == 0 || !(1..=limits::BONES).contains(&bones) || curves > limits::CURVES {
+            return Err(Error::invalid("a chunk has an impossible size"));
+        }
+        Ok(Self { codec, subject, shape: RowShape { bones, curves }, poses })
+    }
+
+    pub(crate) fn archive(&self) -> archives::Chunk {
+        archives::Chunk {
+            codec: self.codec.name(),
+            subject: self.subject as u32,
+            poses: self.poses as u32,
+            bones: self.shape.bones as u32,
+            curves: self.shape.curves as u32,
+        }
+    }
+}
 
 /// When a stored pose was, and where it stands among the subject's pushes.
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -40,7 +102,24 @@ impl PoseKey {
 }
 
 /// The first word and the length of a stretch of a row.
-type Run = [u32; 2];
+pub(crate) type Run = [u32; 2];
+
+/// Lists the words whose `changes` are not zero, and returns their number. A bone's rotation is
+/// listed whole or not at all, so that it can be blended where it lies.
+fn find_runs(shape: RowShape, changes: &mut [u32], runs: &mut Vec<Run>) -> usize {
+    for start in shape.rotations() {
+        let rotation = &mut changes[start..start + 4];
+        rotation.fill(rotation.iter().fold(0, |any, part| any | part));
+    }
+    runs.clear();
+    for (word, _) in (0..).zip(&*changes).filter(|(_, changes)| **changes != 0) {
+        match runs.last_mut() {
+            Some([start, length]) if *start + *length == word => *length += 1,
+            _ => runs.push([word, 1]),
+        }
+    }
+    runs.iter().map(|run| run[1] as usize).sum()
+}
 
 /// The poses of a chunk that is still being filled.
 #[derive(Default)]
@@ -95,26 +174,14 @@ impl ChunkBuilder {
         self.keys.push(key);
     }
 
-    pub(crate) fn archive(&self, subject: u32) -> archives::Chunk {
-        archives::Chunk {
-            codec: CODEC,
-            subject,
-            poses: self.keys.len() as u32,
-            bones: self.shape.bones as u32,
-            curves: self.shape.curves as u32,
-        }
+    pub(crate) fn archive(&self, subject: usize) -> archives::Chunk {
+        let (shape, poses) = (self.shape, self.keys.len());
+        ChunkHeader { codec: Codec::Rows, subject, shape, poses }.archive()
     }
 
     pub(crate) fn write_bulk(&mut self, out: &mut Vec<u8>) {
-        self.runs.clear();
-        for (word, _) in (0..).zip(&self.changes).filter(|(_, changes)| **changes != 0) {
-            match self.runs.last_mut() {
-                Some([start, length]) if *start + *length == word => *length += 1,
-                _ => self.runs.push([word, 1]),
-            }
-        }
+        let varying = find_runs(self.shape, &mut self.changes, &mut self.runs);
         let words = self.shape.words();
-        let varying: usize = self.runs.iter().map(|run| run[1] as usize).sum();
         out.extend_from_slice(bytemuck::cast_slice(&self.keys));
         out.extend_from_slice(bytemuck::cast_slice(&[self.runs.len() as u32, varying as u32]));
         out.extend_from_slice(bytemuck::cast_slice(&self.runs));
@@ -132,7 +199,89 @@ impl ChunkBuilder {
     }
 }
 
-/// A stored chunk, read in place.
+/// The rows of a compact chunk.
+pub(crate) struct OwnedChunk {
+    subject: usize,
+    shape: RowShape,
+    keys: Vec<PoseKey>,
+    runs: Vec<Run>,
+    first_row: Vec<u32>,
+    varying_words: usize,
+    later_rows: Vec<u32>,
+}
+
+impl OwnedChunk {
+    /// `tracks` has one for each word of a row.
+    pub(crate) fn from_tracks(
+        subject: usize,
+        shape: RowShape,
+        keys: Vec<PoseKey>,
+        tracks: &[Track],
+    ) -> Self {
+        let varies = |track: &Track| u32::from(track.iter().any(|&word| word != track[0]));
+        let (mut changes, mut runs): (Vec<u32>, _) = (tracks.iter().map(varies).collect(), vec![]);
+        let varying_words = find_runs(shape, &mut changes, &mut runs);
+        let mut later_rows = vec![0; varying_words * (keys.len() - 1)];
+        let varying = tracks.iter().zip(changes).filter(|(_, changes)| *changes != 0);
+        for (column, (track, _)) in varying.enumerate() {
+            for (before, row) in later_rows.chunks_exact_mut(varying_words).enumerate() {
+                row[column] = *track.get(before + 1).unwrap_or(&track[0]);
+            }
+        }
+        let first_row = tracks.iter().map(|track| track[0]).collect();
+        Self { subject, shape, keys, runs, first_row, varying_words, later_rows }
+    }
+
+    pub(crate) fn view(&self) -> Chunk<'_> {
+        Chunk {
+            subject: self.subject,
+            shape: self.shape,
+            keys: &self.keys,
+            runs: &self.runs,
+            first_row: &self.first_row,
+            varying_words: self.varying_words,
+            later_rows: &self.later_rows,
+        }
+    }
+
+    /// About how much memory it takes.
+    pub(crate) fn bytes(&self) -> usize {
+        let words = self.runs.capacity() * 2 + self.first_row.len() + self.later_rows.len();
+        size_of::<Self>() + size_of_val(&*self.keys) + words * 4
+    }
+}
+
+/// A chunk of any codec, ready to read.
+#[derive(Clone)]
+pub(crate) enum LoadedChunk<'a> {
+    InPlace(Chunk<'a>),
+    Decoded(Arc<OwnedChunk>),
+}
+
+impl<'a> LoadedChunk<'a> {
+    /// The chunk in `record`, with its runs and keys checked.
+    pub(crate) fn read(record: Record<'a>) -> Result<Self> {
+        let load = || {
+            let header = ChunkHeader::read(record)?;
+            let chunk = match header.codec {
+                Codec::Rows => Self::InPlace(Chunk::split(header, record.bulk())?),
+                _ => Self::Decoded(Arc::new(decode(header, record.bulk())?)),
+            };
+            chunk.view().check().map(|()| chunk)
+        };
+        load().map_err(|error| error.stored_at(record.offset))
+    }
+
+    #[inline]
+    pub(crate) fn view(&self) -> Chunk<'_> {
+        match self {
+            Self::InPlace(chunk) => *chunk,
+            Self::Decoded(chunk) => chunk.view(),
+        }
+    }
+}
+
+/// A chunk's rows, wherever they lie.
 #[derive(Clone, Copy)]
 pub(crate) struct Chunk<'a> {
     pub(crate) subject: usize,
@@ -153,25 +302,14 @@ fn take<'a, T: Pod>(bytes: &mut &'a [u8], count: usize) -> Result<&'a [T]> {
 }
 
 impl<'a> Chunk<'a> {
-    /// Finds the chunk's arrays, in constant time. [`Self::check`] must have passed on these bytes
-    /// before any row is read.
+    /// Finds a chunk's arrays in constant time. [`LoadedChunk::read`] must have found this record
+    /// to be in the default codec, and sound.
     pub(crate) fn locate(record: Record<'a>) -> Result<Self> {
-        Self::split(record.expect(Kind::CHUNK)?).map_err(|error| error.stored_at(record.offset))
+        Self::split(ChunkHeader::read(record)?, record.bulk())
     }
 
-    fn split(record: Record<'a>) -> Result<Self> {
-        let header = access::<archives::Chunk>(record.archive())?;
-        if header.codec != CODEC {
-            return Err(Error::unsupported(format_args!("the codec {}", Kind(header.codec))));
-        }
-        let [subject, poses, bones, curves] =
-            [header.subject, header.poses, header.bones, header.curves]
-                .map(|number| number.to_native() as usize);
-        if poses == 0 || !(1..=limits::BONES).contains(&bones) || curves > limits::CURVES {
-            return Err(Error::invalid("a chunk has an impossible size"));
-        }
-        let shape = RowShape { bones, curves };
-        let bulk = &mut record.bulk();
+    fn split(header: ChunkHeader, mut bulk: &'a [u8]) -> Result<Self> {
+        let (ChunkHeader { subject, shape, poses, .. }, bulk) = (header, &mut bulk);
         let keys = take(bulk, poses)?;
         let counts = take::<u32>(bulk, 2)?;
         let varying_words = counts[1] as usize;
@@ -184,13 +322,6 @@ impl<'a> Chunk<'a> {
             varying_words,
             later_rows: take(bulk, varying_words.saturating_mul(poses - 1))?,
         })
-    }
-
-    /// The chunk in `record`, with its runs and keys checked.
-    pub(crate) fn read(record: Record<'a>) -> Result<Self> {
-        let chunk = Self::locate(record)?;
-        chunk.check().map_err(|error| error.stored_at(record.offset))?;
-        Ok(chunk)
     }
 
     fn check(&self) -> Result<()> {

@@ -6,6 +6,8 @@ use rkyv::rend::u32_le;
 use rkyv::util::AlignedVec;
 
 use super::archives::{self, NONE, access, encode, from_code, text, to_code};
+use super::framing::Record;
+use crate::codec::skeleton::unpack_skeleton;
 use crate::{
     Bone, Composition, Convention, Error, Handedness, Rate, Result, Skeleton, Space, SubjectInfo,
     TakeInfo, Timecode, Up, limits,
@@ -144,6 +146,19 @@ pub(crate) fn read_skeleton(skeleton: &archives::ArchivedSkeleton) -> Result<Ske
         })
     });
     Skeleton::new(bones.collect::<Result<_>>()?)
+}
+
+/// A packed skeleton and its id.
+pub(crate) fn read_packed_skeleton(record: Record<'_>) -> Result<(usize, Skeleton)> {
+    let id = access::<u32>(record.archive())?.to_native();
+    Ok((id as usize, unpack_skeleton(record.bulk())?))
+}
+
+/// In millimetres.
+pub(crate) fn read_error_bound(record: Record<'_>) -> Result<f64> {
+    let bound = Some(access::<f64>(record.archive())?.to_native());
+    let bound = bound.filter(|bound| bound.is_finite() && *bound > 0.0);
+    bound.ok_or_else(|| Error::invalid("the error bound is not a length"))
 }
 
 pub(crate) fn subject_archive(id: u32, skeleton: u32, info: &SubjectInfo) -> archives::Subject {

@@ -4,6 +4,8 @@ use rkyv::rend::u32_le;
 
 use super::archives::{self, NONE, access, from_code, text, to_code};
 use super::descriptions::{rate_archive, read_rate};
+use super::framing::Record;
+use crate::codec::keys::unpack_frames;
 use crate::{
     Channel, ClockOffset, Cut, Defect, Error, Events, Frame, Gap, GapCause, Hitch, Marker,
     Rejection, Report, Result, Status, limits,
@@ -62,9 +64,9 @@ pub(crate) fn events_archive(events: &Events) -> archives::Events {
     }
 }
 
-/// Appends an archive's events to `events`. They may name subjects below `subjects`.
-pub(crate) fn read_events(archive: &[u8], subjects: usize, events: &mut Events) -> Result<()> {
-    let stored = access::<archives::Events>(archive)?;
+/// Appends a record's events to `events`. They may name subjects below `subjects`.
+pub(crate) fn read_events(record: Record<'_>, subjects: usize, events: &mut Events) -> Result<()> {
+    let stored = access::<archives::Events>(record.archive())?;
     let subject = |id: u32_le| {
         let known = Some(id.to_native() as usize).filter(|&id| id < subjects);
         known.ok_or_else(|| Error::invalid(format!("an event names the unknown subject {id}")))
@@ -77,6 +79,7 @@ pub(crate) fn read_events(archive: &[u8], subjects: usize, events: &mut Events) 
             after_break: frame.after_break != 0,
         });
     }
+    unpack_frames(record.bulk(), &mut events.frames)?;
     for offset in stored.clock.iter() {
         events.clock.push(ClockOffset { time: time(offset[0])?, engine_time: offset[1].into() });
     }

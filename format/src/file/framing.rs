@@ -151,6 +151,7 @@ impl Kind {
     pub(crate) const TAKE: Self = Self(*b"TAKE");
     pub(crate) const DROP: Self = Self(*b"DROP");
     pub(crate) const SKELETON: Self = Self(*b"SKEL");
+    pub(crate) const PACKED_SKELETON: Self = Self(*b"PSKL");
     pub(crate) const SUBJECT: Self = Self(*b"SUBJ");
     pub(crate) const CURVE: Self = Self(*b"CURV");
     pub(crate) const CHUNK: Self = Self(*b"POSE");
@@ -158,10 +159,12 @@ impl Kind {
     pub(crate) const CHECKPOINT: Self = Self(*b"CKPT");
     pub(crate) const INDEX: Self = Self(*b"INDX");
     pub(crate) const REPORT: Self = Self(*b"RPRT");
+    pub(crate) const ERROR_BOUND: Self = Self(*b"LOSS");
 
-    const REQUIRED: [Self; 8] = [
+    const REQUIRED: [Self; 9] = [
         Self::TAKE,
         Self::SKELETON,
+        Self::PACKED_SKELETON,
         Self::SUBJECT,
         Self::CURVE,
         Self::CHUNK,
@@ -176,7 +179,8 @@ impl Kind {
 
     fn is_known(self, version: u16) -> bool {
         version == RECORD_VERSION
-            && (self.is_required() || self == Self::DROP || self == Self::CHECKPOINT)
+            && (self.is_required()
+                || [Self::DROP, Self::CHECKPOINT, Self::ERROR_BOUND].contains(&self))
     }
 }
 

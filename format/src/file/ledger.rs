@@ -3,9 +3,10 @@
 //! Writing, resuming and verifying fill it through the same calls, so they cannot disagree.
 
 use super::archives::{self, ChunkEntry, access, text};
-use super::chunk::{Chunk, PoseKey};
+use super::chunk::{Chunk, LoadedChunk, PoseKey};
 use super::descriptions::{
-    read_skeleton, read_subject, skeleton_archive, subject_archive, take_archive,
+    read_error_bound, read_packed_skeleton, read_skeleton, read_subject, skeleton_archive,
+    subject_archive, take_archive,
 };
 use super::events::read_events;
 use super::framing::{Kind, Record};
@@ -58,6 +59,10 @@ pub(crate) struct Ledger {
     pub(crate) skeletons: Vec<Skeleton>,
     pub(crate) subjects: Vec<Account>,
     pub(crate) event_records: Vec<u64>,
+    /// How many of the first skeletons are packed. The index points to those, and repeats the rest.
+    packed_skeletons: usize,
+    extensions: Vec<u64>,
+    pub(crate) error_bound: Option<f64>,
     pub(crate) timing: Timing,
     pub(crate) notes: Vec<String>,
     pub(crate) lost_markers: u64,
@@ -72,6 +77,9 @@ impl Ledger {
             skeletons: Vec::new(),
             subjects: Vec::new(),
             event_records: Vec::new(),
+            packed_skeletons: 0,
+            extensions: Vec::new(),
+            error_bound: None,
             timing: Timing::default(),
             notes: Vec::new(),
             lost_markers: 0,
@@ -163,13 +171,23 @@ impl Ledger {
             Some(kind @ (Kind::SKELETON | Kind::SUBJECT | Kind::CURVE)) => {
                 self.declare(kind, record.archive())
             }
-            Some(Kind::CHUNK) => {
-                let chunk = Chunk::read(record)?;
-                let declared = self.account(chunk.subject)?.shape();
-                if chunk.shape.bones != declared.bones || chunk.shape.curves > declared.curves {
-                    return Err(Error::invalid("a chunk does not fit its subject"));
+            Some(Kind::PACKED_SKELETON) => {
+                let (id, skeleton) = read_packed_skeleton(record)?;
+                if id != self.packed_skeletons || id != self.skeletons.len() {
+                    return Err(Error::invalid(format!("packed skeleton {id} is out of turn")));
                 }
-                self.add_chunk(chunk.subject, record.offset, chunk.keys)
+                self.skeletons.push(skeleton);
+                self.packed_skeletons += 1;
+                self.extensions.push(record.offset);
+                Ok(())
+            }
+            Some(Kind::ERROR_BOUND) => {
+                self.error_bound = Some(read_error_bound(record)?);
+                self.extensions.push(record.offset);
+                Ok(())
+            }
+            Some(Kind::CHUNK) => {
+                self.enter_chunk(&LoadedChunk::read(record)?.view(), record.offset)
             }
             Some(Kind::EVENTS) => self.enter_events(record),
             Some(Kind::CHECKPOINT) => {
@@ -184,9 +202,18 @@ impl Ledger {
         }
     }
 
+    /// Enters the chunk that is stored at `offset`.
+    pub(crate) fn enter_chunk(&mut self, chunk: &Chunk<'_>, offset: u64) -> Result<()> {
+        let declared = self.account(chunk.subject)?.shape();
+        if chunk.shape.bones != declared.bones || chunk.shape.curves > declared.curves {
+            return Err(Error::invalid("a chunk does not fit its subject"));
+        }
+        self.add_chunk(chunk.subject, offset, chunk.keys)
+    }
+
     fn enter_events(&mut self, record: Record<'_>) -> Result<()> {
         let mut events = Events::default();
-        read_events(record.archive(), self.subjects.len(), &mut events)?;
+        read_events(record, self.subjects.len(), &mut events)?;
         events.frames.iter().for_each(|frame| self.timing.add(frame));
         for gap in events.gaps {
             let account = self.account(gap.subject)?;
@@ -216,12 +243,13 @@ impl Ledger {
             dropped: account.dropped,
             rejected: account.rejected,
         };
+        let plain = (0..).zip(&self.skeletons).skip(self.packed_skeletons);
         archives::Index {
             take: take_archive(&self.take),
-            skeletons: (0..).zip(&self.skeletons).map(|(id, s)| skeleton_archive(id, s)).collect(),
+            skeletons: plain.map(|(id, skeleton)| skeleton_archive(id, skeleton)).collect(),
             subjects: (0..).zip(&self.subjects).map(subject).collect(),
             events: self.event_records.clone(),
-            extensions: Vec::new(),
+            extensions: self.extensions.clone(),
             duration: self.duration(),
         }
     }

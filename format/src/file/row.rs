@@ -7,7 +7,7 @@ use crate::{Channel, Defect, Placement, Transform};
 
 /// Three `f64`, then seven `f32`.
 pub const PLACEMENT_WORDS: usize = 13;
-const TRANSFORM_WORDS: usize = size_of::<Transform>() / 4;
+pub(crate) const TRANSFORM_WORDS: usize = size_of::<Transform>() / 4;
 const EXPONENT: u32 = 0x7f80_0000;
 
 /// How many bones and curves a row holds.
@@ -29,6 +29,11 @@ impl RowShape {
     #[inline]
     fn curves_start(self) -> usize {
         PLACEMENT_WORDS + self.bones * TRANSFORM_WORDS
+    }
+
+    /// The first word of each bone's rotation.
+    pub(crate) fn rotations(self) -> impl Iterator<Item = usize> {
+        (0..self.bones).map(|bone| PLACEMENT_WORDS + bone * TRANSFORM_WORDS + 3)
     }
 
     pub(crate) fn transforms(self, row: &[u32]) -> &[Transform] {

@@ -11,7 +11,7 @@ pub(crate) struct Joint {
     pub(crate) translation: DVec3,
     pub(crate) rotation: DQuat,
     pub(crate) scale: DVec3,
-    linear: DMat3,
+    pub(crate) linear: DMat3,
 }
 
 impl Joint {

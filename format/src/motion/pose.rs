@@ -75,10 +75,10 @@ impl Pose {
         self.time = time;
     }
 
-    pub(crate) fn load(&mut self, stored: StoredPose<'_>) {
+    pub(crate) fn load(&mut self, stored: &StoredPose<'_>) {
         let key = stored.key();
         (self.time, self.frame, self.after_cut) = (key.time, key.frame, key.after_cut());
-        self.shape = stored.chunk.shape;
+        self.shape = stored.chunk.view().shape;
         load_row(stored, &mut self.row);
         self.placement = read_placement(&self.row);
         self.joints.clear();
@@ -95,10 +95,10 @@ impl Pose {
     pub(crate) fn blend_toward(
         &mut self,
         subject: &Subject<'_>,
-        later: StoredPose<'_>,
+        later: &StoredPose<'_>,
         weight: f64,
     ) {
-        let later_shape = later.chunk.shape;
+        let later_shape = later.chunk.view().shape;
         load_row(later, &mut self.other_row);
         self.placement =
             blend::placement(&self.placement, &read_placement(&self.other_row), weight);
@@ -142,9 +142,9 @@ impl Pose {
     }
 }
 
-fn load_row(stored: StoredPose<'_>, row: &mut Vec<u32>) {
-    row.resize(stored.chunk.shape.words(), 0);
-    stored.chunk.read_row(stored.index, row);
+fn load_row(stored: &StoredPose<'_>, row: &mut Vec<u32>) {
+    row.resize(stored.chunk.view().shape.words(), 0);
+    stored.chunk.view().read_row(stored.index, row);
 }
 
 /// Turns component-space transforms into local ones. `scratch` is empty before and after.

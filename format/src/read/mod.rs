@@ -1,6 +1,7 @@
 //! Reading sealed sequences in place.
 
 pub(crate) mod backing;
+pub(crate) mod cache;
 pub(crate) mod sequence;
 pub(crate) mod subject;
 mod verify;

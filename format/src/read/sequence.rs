@@ -3,18 +3,29 @@
 use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use super::backing::Backing;
+use super::cache::ChunkCache;
+use crate::codec::poses::MOST_POSES;
 use crate::file::archives::{self, ChunkEntry, access};
-use crate::file::chunk::{Chunk, PoseKey};
-use crate::file::descriptions::{aligned, read_skeleton, read_subject, read_take};
+use crate::file::chunk::{Chunk, LoadedChunk, PoseKey};
+use crate::file::descriptions::{
+    aligned, read_error_bound, read_packed_skeleton, read_skeleton, read_subject, read_take,
+};
 use crate::file::events::{read_events, read_report};
 use crate::file::framing::{Header, Key, Kind, Record, Trailer};
 use crate::file::ledger::MOST_PUSHES;
 use crate::{
     Channel, Error, Events, Rate, Report, Result, Skeleton, Subject, SubjectInfo, TakeInfo, limits,
 };
+
+/// What is known of a chunk.
+mod state {
+    pub(super) const UNCHECKED: u8 = 0;
+    pub(super) const IN_PLACE: u8 = 1;
+    pub(super) const COMPACT: u8 = 2;
+}
 
 /// What the index says of one subject.
 pub(super) struct Listing {
@@ -30,6 +41,9 @@ pub(super) struct Listing {
 ///
 /// Opening reads only the header, the index and the report. Each chunk is checked against its
 /// checksum when it is first used, so damage is an error from the call that meets it, never a pose.
+///
+/// The chunks of a compact file are decoded on use, into a cache of 32 MiB. For a crowd it grows
+/// to two chunks a subject, and at most to 256 MiB.
 pub struct Sequence {
     pub(super) bytes: Backing,
     path: Option<PathBuf>,
@@ -38,8 +52,10 @@ pub struct Sequence {
     pub(super) listings: Vec<Listing>,
     /// Where the index's chunk entries are in `bytes`.
     entries: Range<usize>,
-    /// For each entry, whether its chunk has been checked.
-    checked: Vec<AtomicBool>,
+    /// For each entry, its chunk's [`state`].
+    states: Vec<AtomicU8>,
+    cache: ChunkCache,
+    error_bound: Option<f64>,
     pub(super) event_records: Vec<u64>,
     duration: f64,
     report: Report,
@@ -71,12 +87,10 @@ impl Sequence {
         let record = fetch(&bytes, key, trailer.index)?.expect(Kind::INDEX)?;
         let stored = |error: Error| error.stored_at(trailer.index);
         let index = access::<archives::Index>(record.archive()).map_err(stored)?;
-        for extension in index.extensions.iter() {
-            fetch(&bytes, key, extension.into())?.known_kind()?;
-        }
+        let (skeletons, error_bound) = read_extensions(&bytes, key, index).map_err(stored)?;
         let entries: &[ChunkEntry] = bytemuck::try_cast_slice(record.bulk())
             .map_err(|_| record.damaged("the index ends inside an entry"))?;
-        let listings = read_listings(index, entries, bytes.len()).map_err(stored)?;
+        let listings = read_listings(index, skeletons, entries, bytes.len()).map_err(stored)?;
         for listing in &listings {
             report.stored += listing.stored;
             report.dropped += listing.dropped;
@@ -87,9 +101,11 @@ impl Sequence {
             path: path.map(Path::to_owned),
             key,
             info: read_take(&index.take).map_err(stored)?,
+            cache: ChunkCache::new(listings.len()),
+            error_bound,
             listings,
             entries: end - record.bulk().len()..end,
-            checked: entries.iter().map(|_| AtomicBool::new(false)).collect(),
+            states: entries.iter().map(|_| AtomicU8::new(state::UNCHECKED)).collect(),
             event_records: index.events.iter().map(u64::from).collect(),
             duration: index.duration.into(),
             report,
@@ -110,6 +126,12 @@ impl Sequence {
     /// The time of the last push in seconds, whether or not that pose was stored.
     pub fn duration(&self) -> f64 {
         self.duration
+    }
+
+    /// For a sequence that was compacted with loss, the most millimetres that a point 3 cm from a
+    /// bone has moved in world space, at any stored pose. `None` if the poses are exact.
+    pub fn error_bound(&self) -> Option<f64> {
+        self.error_bound
     }
 
     /// The declared rate, or else the measured one.
@@ -152,7 +174,7 @@ impl Sequence {
     pub(super) fn read_events(&self, offset: u64, events: &mut Events) -> Result<()> {
         let known = events.rejections.len();
         let record = fetch(&self.bytes, self.key, offset)?.expect(Kind::EVENTS)?;
-        read_events(record.archive(), self.listings.len(), events)?;
+        read_events(record, self.listings.len(), events)?;
         let in_range = events.rejections[known..].iter().all(|rejection| {
             let info = &self.listings[rejection.subject].info;
             match rejection.channel {
@@ -169,20 +191,31 @@ impl Sequence {
     }
 
     /// The chunk of entry number `number`, which belongs to `subject`.
-    pub(super) fn chunk(&self, subject: usize, number: usize) -> Result<Chunk<'_>> {
-        // Relaxed: the flag guards no data. At worst two threads both check the chunk.
-        let chunk = if self.checked[number].load(Ordering::Relaxed) {
-            Record::locate(&self.bytes, self.entries()[number].offset).and_then(Chunk::locate)
-        } else {
-            self.check_chunk(subject, number)
+    #[inline]
+    pub(super) fn chunk(&self, subject: usize, number: usize) -> Result<LoadedChunk<'_>> {
+        // Relaxed: the state guards no data. At worst two threads both check the chunk.
+        let known = match self.states[number].load(Ordering::Relaxed) {
+            state::IN_PLACE => {
+                let record = Record::locate(&self.bytes, self.entries()[number].offset);
+                record.and_then(Chunk::locate).ok().map(LoadedChunk::InPlace)
+            }
+            state::COMPACT => self.cache.get(number).map(LoadedChunk::Decoded),
+            _ => None,
         };
-        chunk.map_err(|error| self.named(error))
+        known.map_or_else(|| self.load_chunk(subject, number).map_err(|e| self.named(e)), Ok)
     }
 
-    fn check_chunk(&self, subject: usize, number: usize) -> Result<Chunk<'_>> {
+    /// The checked record of one of the chunks.
+    pub(crate) fn chunk_record(&self, entry: &ChunkEntry) -> Result<Record<'_>> {
+        fetch(&self.bytes, self.key, entry.offset)
+    }
+
+    #[cold]
+    fn load_chunk(&self, subject: usize, number: usize) -> Result<LoadedChunk<'_>> {
         let (listing, entry) = (&self.listings[subject], self.entries()[number]);
-        let record = fetch(&self.bytes, self.key, entry.offset)?;
-        let chunk = Chunk::read(record)?;
+        let record = self.chunk_record(&entry)?;
+        let loaded = LoadedChunk::read(record)?;
+        let chunk = loaded.view();
         let next = self.entries()[..listing.chunks.end].get(number + 1);
         let poses = next.map_or(listing.stored, |next| next.first_pose) - entry.first_pose;
         if chunk.subject != subject
@@ -193,8 +226,15 @@ impl Sequence {
         {
             return Err(record.damaged("a chunk is not what the index says"));
         }
-        self.checked[number].store(true, Ordering::Relaxed);
-        Ok(chunk)
+        let state = match &loaded {
+            LoadedChunk::InPlace(_) => state::IN_PLACE,
+            LoadedChunk::Decoded(chunk) => {
+                self.cache.insert(number, chunk);
+                state::COMPACT
+            }
+        };
+        self.states[number].store(state, Ordering::Relaxed);
+        Ok(loaded)
     }
 
     /// Names this sequence's file in `error`.
@@ -225,17 +265,40 @@ pub(super) fn fetch(bytes: &Backing, key: Key, offset: u64) -> Result<Record<'_>
     Ok(record)
 }
 
+/// The packed skeletons and the error bound.
+fn read_extensions(
+    bytes: &Backing,
+    key: Key,
+    index: &archives::ArchivedIndex,
+) -> Result<(Vec<Skeleton>, Option<f64>)> {
+    let (mut skeletons, mut error_bound) = (Vec::new(), None);
+    for extension in index.extensions.iter() {
+        let record = fetch(bytes, key, extension.into())?;
+        match record.known_kind()? {
+            Some(Kind::PACKED_SKELETON) => match read_packed_skeleton(record)? {
+                (id, skeleton) if id == skeletons.len() => skeletons.push(skeleton),
+                _ => return Err(record.damaged("a packed skeleton is out of turn")),
+            },
+            Some(Kind::ERROR_BOUND) => error_bound = Some(read_error_bound(record)?),
+            _ => {}
+        }
+    }
+    Ok((skeletons, error_bound))
+}
+
 /// Checks all that searching the entries and allocating from the counts rely on.
 fn read_listings(
     index: &archives::ArchivedIndex,
+    mut skeletons: Vec<Skeleton>,
     entries: &[ChunkEntry],
     file_bytes: usize,
 ) -> Result<Vec<Listing>> {
     let duration = f64::from(index.duration);
     limits::check_time(duration)?;
     limits::check("subjects in a take", index.subjects.len(), limits::SUBJECTS)?;
-    let skeletons: Vec<Skeleton> =
-        index.skeletons.iter().map(read_skeleton).collect::<Result<_>>()?;
+    for skeleton in index.skeletons.iter() {
+        skeletons.push(read_skeleton(skeleton)?);
+    }
     let inconsistent = || Error::invalid("the index contradicts itself");
     if !index.events.is_sorted_by(|a, b| a < b) {
         return Err(inconsistent());
@@ -258,8 +321,10 @@ fn read_listings(
             (first.first_pose == 0 && first.times[0] >= 0.0)
                 && (last.first_pose < listing.stored && last.times[1] <= duration)
         });
-        let counts_hold = listing.stored <= (file_bytes / size_of::<PoseKey>()) as u64
-            && listing.dropped.max(listing.rejected) <= MOST_PUSHES;
+        let room =
+            (file_bytes / size_of::<PoseKey>()) as u64 + own.len() as u64 * MOST_POSES as u64;
+        let counts_hold =
+            listing.stored <= room && listing.dropped.max(listing.rejected) <= MOST_PUSHES;
         if !(in_order && ends_hold && counts_hold) {
             return Err(inconsistent());
         }

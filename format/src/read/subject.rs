@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::sequence::Listing;
 use crate::file::archives::ChunkEntry;
-use crate::file::chunk::{Chunk, PoseKey};
+use crate::file::chunk::{LoadedChunk, PoseKey};
 use crate::{Error, Pose, Presence, Result, Sequence, Space, SubjectInfo};
 
 /// A time this close to a key is that key. Sums of frame times miss by rounding, and just before a
@@ -18,16 +18,16 @@ pub struct Subject<'a> {
     index: usize,
 }
 
-/// A stored pose, in place.
-#[derive(Clone, Copy)]
+/// A stored pose, and the chunk that holds it.
+#[derive(Clone)]
 pub(crate) struct StoredPose<'a> {
-    pub(crate) chunk: Chunk<'a>,
+    pub(crate) chunk: LoadedChunk<'a>,
     pub(crate) index: usize,
 }
 
 impl StoredPose<'_> {
     pub(crate) fn key(&self) -> PoseKey {
-        self.chunk.keys[self.index]
+        self.chunk.view().keys[self.index]
     }
 }
 
@@ -40,11 +40,11 @@ impl<'a> Subject<'a> {
         &self.sequence.listings[self.index]
     }
 
-    fn entries(&self) -> &'a [ChunkEntry] {
+    pub(crate) fn entries(&self) -> &'a [ChunkEntry] {
         &self.sequence.entries()[self.listing().chunks.clone()]
     }
 
-    fn chunk(&self, number: usize) -> Result<Chunk<'a>> {
+    pub(crate) fn chunk(&self, number: usize) -> Result<LoadedChunk<'a>> {
         self.sequence.chunk(self.index, self.listing().chunks.start + number)
     }
 
@@ -86,7 +86,7 @@ impl<'a> Subject<'a> {
     /// Reads stored pose number `number` into `pose`. In the space that the subject was pushed in,
     /// it is the pushed pose bit for bit.
     pub fn read(&self, number: u64, space: Space, pose: &mut Pose) -> Result<()> {
-        pose.load(self.stored_pose(number)?);
+        pose.load(&self.stored_pose(number)?);
         pose.change_space(self, self.info().space, space);
         Ok(())
     }
@@ -118,8 +118,8 @@ impl<'a> Subject<'a> {
         let mut presence = Presence::Present;
         let mut blend = None;
         if time - from.time > SAME_TIME {
-            let later = if earlier.index + 1 < earlier.chunk.keys.len() {
-                StoredPose { index: earlier.index + 1, ..earlier }
+            let later = if earlier.index + 1 < earlier.chunk.view().keys.len() {
+                StoredPose { index: earlier.index + 1, chunk: earlier.chunk.clone() }
             } else if number + 1 < self.stored() {
                 self.stored_pose(number + 1)?
             } else {
@@ -131,11 +131,11 @@ impl<'a> Subject<'a> {
             }
             blend = (!to.after_cut()).then(|| (later, (time - from.time) / (to.time - from.time)));
         }
-        pose.load(earlier);
+        pose.load(&earlier);
         pose.set_time(time);
         let loaded_space = match blend {
             Some((later, weight)) => {
-                pose.blend_toward(self, later, weight);
+                pose.blend_toward(self, &later, weight);
                 Space::Local
             }
             None => {
@@ -160,7 +160,7 @@ impl<'a> Subject<'a> {
             return Ok(None);
         };
         let chunk = self.chunk(number)?;
-        let index = chunk.keys.partition_point(|key| key.time <= time) - 1;
+        let index = chunk.view().keys.partition_point(|key| key.time <= time) - 1;
         Ok(Some((entries[number].first_pose + index as u64, StoredPose { chunk, index })))
     }
 }

@@ -1,7 +1,7 @@
 //! Checks every byte of a sequence.
 
 use super::sequence::fetch;
-use crate::file::chunk::Chunk;
+use crate::file::chunk::{Chunk, LoadedChunk};
 use crate::file::framing::{HEADER_BYTES, Kind, TRAILER_BYTES};
 use crate::file::ledger::Ledger;
 use crate::{Error, Events, Result, Sequence};
@@ -28,10 +28,11 @@ impl Sequence {
                 fetched = until;
             }
             let record = fetch(&self.bytes, self.key, offset)?;
-            ledger.replay(record)?;
             match record.known_kind()? {
                 Some(Kind::CHUNK) => {
-                    let chunk = Chunk::locate(record)?;
+                    let chunk = LoadedChunk::read(record)?;
+                    let chunk = chunk.view();
+                    ledger.enter_chunk(&chunk, offset).map_err(|error| error.stored_at(offset))?;
                     verify_poses(&chunk, &mut row).map_err(|cause| record.damaged(cause))?;
                     let last = last_serials.get_mut(chunk.subject);
                     let before = last.and_then(|last| last.replace(chunk.last_key().serial()));
@@ -39,8 +40,11 @@ impl Sequence {
                         return Err(record.damaged("a chunk repeats earlier pushes"));
                     }
                 }
-                Some(Kind::EVENTS) => self.read_events(offset, &mut Events::default())?,
-                _ => {}
+                Some(Kind::EVENTS) => {
+                    ledger.replay(record)?;
+                    self.read_events(offset, &mut Events::default())?;
+                }
+                _ => ledger.replay(record)?,
             }
             offset = record.end();
         }
@@ -58,6 +62,7 @@ impl Sequence {
             && subjects_agree
             && ledger.subjects.len() == self.listings.len()
             && ledger.event_records == self.event_records
+            && ledger.error_bound == self.error_bound()
             && ledger.duration() == self.duration()
         {
             return Ok(());

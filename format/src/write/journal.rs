@@ -12,7 +12,7 @@ use crate::file::descriptions::{
     Declaration, aligned, encode_skeleton, encode_subject, encode_take,
 };
 use crate::file::events::{events_archive, report_archive};
-use crate::file::framing::{Header, Kind, TakeId, Trailer, append_record};
+use crate::file::framing::{Header, Kind, Record, TakeId, Trailer, append_record};
 use crate::file::ledger::Ledger;
 use crate::file::row::RowShape;
 use crate::{
@@ -194,6 +194,35 @@ impl<S: Storage> Journal<S> {
         }
         self.declare(&Declaration::Subject(archive))?;
         Ok(subject)
+    }
+
+    /// Appends a record that only compact files have, and enters it as a reader would.
+    pub(crate) fn add_record(&mut self, kind: Kind, archive: &[u8], bulk: &[u8]) -> Result<()> {
+        let (offset, mut bytes) = (self.out.end(), Vec::new());
+        append_record(&mut bytes, self.out.id.key(), offset, kind, archive, |out| out.extend(bulk));
+        let bytes = aligned(&bytes);
+        let mut record = Record::locate(&bytes, 0)?;
+        record.offset = offset;
+        self.ledger.replay(record)?;
+        self.out.append(kind, archive, |out| out.extend(bulk))
+    }
+
+    /// Appends a chunk that is encoded already.
+    #[cfg(feature = "compact")]
+    pub(crate) fn add_chunk(
+        &mut self,
+        header: crate::file::chunk::ChunkHeader,
+        keys: &[PoseKey],
+        bulk: &[u8],
+    ) -> Result<()> {
+        self.ledger.add_chunk(header.subject, self.out.end(), keys)?;
+        self.out.append(Kind::CHUNK, &encode(&header.archive())?, |out| out.extend(bulk))
+    }
+
+    /// Records that the poses may be `millimetres` from the pushed ones, if they are not exact.
+    pub(crate) fn set_error_bound(&mut self, millimetres: Option<f64>) -> Result<()> {
+        let Some(millimetres) = millimetres else { return Ok(()) };
+        self.add_record(Kind::ERROR_BOUND, &encode(&millimetres)?, &[])
     }
 
     /// The bones and curves that a subject has declared so far.
@@ -391,7 +420,7 @@ impl<S: Storage> Journal<S> {
         }
         self.open_bytes -= self.spare.row_bytes();
         self.ledger.add_chunk(subject, self.out.end(), self.spare.keys())?;
-        let archive = encode(&self.spare.archive(subject as u32))?;
+        let archive = encode(&self.spare.archive(subject))?;
         self.out.append(Kind::CHUNK, &archive, |out| self.spare.write_bulk(out))
     }
 

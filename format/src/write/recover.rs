@@ -9,7 +9,7 @@ use std::path::Path;
 use super::journal::{Journal, Stamp};
 use super::storage::{IfExists, Staged, Storage};
 use super::survey::{Survey, stand_in_skeleton};
-use crate::file::chunk::Chunk;
+use crate::file::chunk::{Chunk, LoadedChunk};
 use crate::file::descriptions::{Declaration, encode_skeleton, encode_subject};
 use crate::file::events::read_events;
 use crate::file::framing::TakeId;
@@ -83,16 +83,17 @@ pub fn salvage<S: Storage>(
         copy.journal.add_note(note.into());
     }
     copy.descriptions(&survey)?;
+    copy.journal.set_error_bound(survey.error_bound)?;
 
     let mut events = Events::default();
     for record in std::mem::take(&mut survey.events) {
-        if read_events(record.archive(), survey.most_subjects, &mut events).is_err() {
+        if read_events(record, survey.most_subjects, &mut events).is_err() {
             survey.mark_damaged(record.offset..record.end());
         }
     }
     copy.events(events)?;
     for record in std::mem::take(&mut survey.chunks) {
-        if !tolerate(copy.chunk(&Chunk::read(record)?))? {
+        if !tolerate(copy.chunk(&LoadedChunk::read(record)?.view()))? {
             survey.mark_damaged(record.offset..record.end());
         }
     }

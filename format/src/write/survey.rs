@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::file::archives::{self, access, text};
-use crate::file::chunk::Chunk;
-use crate::file::descriptions::{read_skeleton, read_subject, read_take};
+use crate::file::chunk::LoadedChunk;
+use crate::file::descriptions::{
+    read_error_bound, read_packed_skeleton, read_skeleton, read_subject, read_take,
+};
 use crate::file::events::read_report;
 use crate::file::framing::{
     FRAME_BYTES, HEADER_BYTES, Header, Kind, Record, TRAILER_BYTES, TakeId, Trailer,
@@ -33,6 +35,7 @@ pub(super) struct Survey<'a> {
     pub(super) duration: Option<f64>,
     pub(super) report: Option<Report>,
     pub(super) notes: Vec<String>,
+    pub(super) error_bound: Option<f64>,
     pub(super) lost_markers: u64,
     /// Each subject once took a record, so a file cannot name more than this.
     pub(super) most_subjects: usize,
@@ -85,6 +88,11 @@ impl<'a> Survey<'a> {
         match record.known_kind()? {
             Some(Kind::TAKE) => self.take = Some(read_take(access::<archives::Take>(archive)?)?),
             Some(Kind::SKELETON) => self.add_skeleton(access::<archives::Skeleton>(archive)?)?,
+            Some(Kind::PACKED_SKELETON) => {
+                let (id, skeleton) = read_packed_skeleton(record)?;
+                self.skeletons.insert(self.plausible(id)?, skeleton);
+            }
+            Some(Kind::ERROR_BOUND) => self.error_bound = Some(read_error_bound(record)?),
             Some(Kind::SUBJECT) => self.add_subject(access::<archives::Subject>(archive)?)?,
             Some(Kind::CURVE) => {
                 let curve = access::<archives::Curve>(archive)?;
@@ -94,7 +102,8 @@ impl<'a> Survey<'a> {
                 self.late_curves.insert(place.into(), name);
             }
             Some(Kind::CHUNK) => {
-                let chunk = Chunk::read(record)?;
+                let chunk = LoadedChunk::read(record)?;
+                let chunk = chunk.view();
                 let shape =
                     self.shapes.entry(self.plausible(chunk.subject)?).or_insert(chunk.shape);
                 shape.curves = shape.curves.max(chunk.shape.curves);

@@ -1,0 +1,142 @@
+//! Rewrites a sequence in the compact codecs. `codec` has the decoders.
+
+mod bits;
+mod drift;
+mod fit;
+mod groups;
+mod lossy;
+mod plan;
+mod rows;
+mod skeleton;
+mod timeline;
+mod tracks;
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use self::drift::Bound;
+use self::plan::{Job, plan};
+use self::skeleton::pack_skeleton;
+use crate::codec::keys::MOST_FRAMES;
+use crate::file::archives::encode;
+use crate::file::descriptions::{Declaration, encode_skeleton, encode_subject};
+use crate::file::events::events_archive;
+use crate::file::framing::{Kind, TakeId};
+use crate::write::journal::Journal;
+use crate::write::storage::Staged;
+use crate::{Error, Events, IfExists, Result, Sequence, Skeleton};
+
+/// The bound holds for points this far from a bone.
+const SHELL_METRES: f64 = 0.03;
+/// With this many poses for each skeleton, the index's spare copy of them costs under 1%.
+const POSES_WORTH_A_COPY: u64 = 10_000;
+
+/// Choices for [`compact`]. The default is lossless.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct CompactOptions {
+    /// How many millimetres a point 3 cm from any bone may move in world space, at any stored
+    /// pose. It must be above zero. `None` keeps every bit.
+    pub error_mm: Option<f64>,
+    /// What to do when the output's name is taken.
+    pub if_exists: IfExists,
+}
+
+/// Writes `sequence` to `output` in less space, on all cores. `progress` is told the part that is done.
+///
+/// Only bone transforms and placements can change, and only with
+/// [`error_mm`](CompactOptions::error_mm). Each chunk is decoded and checked before it is written.
+/// The new file's [error bound](Sequence::error_bound) adds to any that `sequence` has.
+pub fn compact(
+    sequence: &Sequence,
+    output: impl AsRef<Path>,
+    options: &CompactOptions,
+    progress: &mut dyn FnMut(f64),
+) -> Result<()> {
+    let output = output.as_ref();
+    let total_error = match options.error_mm {
+        Some(error) if !(error > 0.0 && error < 1e9) => {
+            return Err(Error::invalid(format!(
+                "an error of {error} mm is no bound; give one above zero, such as 0.1, or none to keep every bit"
+            )));
+        }
+        Some(error) => Some(error + sequence.error_bound().unwrap_or(0.0)),
+        None => sequence.error_bound(),
+    };
+    let convention = sequence.info().convention;
+    let bound = options.error_mm.map(|error| Bound {
+        distance: error / 1000.0 / convention.metres_per_unit,
+        shell: SHELL_METRES / convention.metres_per_unit,
+        rule: convention.composition,
+    });
+    let staged = Staged::create(output, options.if_exists)?;
+    sequence.verify()?;
+
+    let mut journal = Journal::create(staged, output, TakeId::random()?, sequence.info(), None)?;
+    journal.set_error_bound(total_error)?;
+    write_descriptions(&mut journal, sequence)?;
+    write_events(&mut journal, sequence.events()?)?;
+    let jobs = plan(sequence, bound.is_some()).map_err(|error| sequence.named(error))?;
+    let batch = rayon::current_num_threads() * 16;
+    for (number, jobs_now) in jobs.chunks(batch).enumerate() {
+        progress((number * batch) as f64 / jobs.len() as f64);
+        let chunks: Result<Vec<_>> = jobs_now.par_iter().map(|job| Job::run(job, bound)).collect();
+        for chunk in chunks.map_err(|error| sequence.named(error))? {
+            journal.add_chunk(chunk.header, &chunk.keys, &chunk.bulk)?;
+        }
+    }
+    let report = sequence.report();
+    for note in &report.notes {
+        journal.add_note(note.clone());
+    }
+    journal.set_lost_markers(report.lost_markers);
+    journal.seal(report.status)?;
+    journal.into_storage().commit()?;
+    progress(1.0);
+    Ok(())
+}
+
+fn write_descriptions(journal: &mut Journal<Staged>, sequence: &Sequence) -> Result<()> {
+    let (mut skeletons, mut subjects) = (Vec::<Skeleton>::new(), Vec::new());
+    for (id, info) in (0..).zip(sequence.subjects().map(|subject| subject.info())) {
+        let skeleton = info.skeleton.find_in(&skeletons).unwrap_or_else(|| {
+            skeletons.push(info.skeleton.clone());
+            skeletons.len() - 1
+        });
+        subjects.push(Declaration::Subject(encode_subject(id, skeleton as u32, info)?));
+    }
+    let is_short = sequence.report().stored < POSES_WORTH_A_COPY * skeletons.len() as u64;
+    for (id, skeleton) in (0u32..).zip(&skeletons) {
+        if is_short {
+            journal.add_record(Kind::PACKED_SKELETON, &encode(&id)?, &pack_skeleton(skeleton))?;
+        } else {
+            journal.declare(&Declaration::Skeleton(encode_skeleton(id, skeleton)?))?;
+        }
+    }
+    subjects.iter().try_for_each(|subject| journal.declare(subject))
+}
+
+/// In records of bounded size, so that damage to one loses little.
+fn write_events(journal: &mut Journal<Staged>, events: Events) -> Result<()> {
+    fn part<T: Clone>(all: &[T], number: usize) -> Vec<T> {
+        all.chunks(MOST_FRAMES).nth(number).unwrap_or_default().to_vec()
+    }
+    for number in 0.. {
+        let frames = part(&events.frames, number);
+        let others = Events {
+            frames: Vec::new(),
+            clock: part(&events.clock, number),
+            markers: part(&events.markers, number),
+            gaps: part(&events.gaps, number),
+            rejections: part(&events.rejections, number),
+            cuts: part(&events.cuts, number),
+        };
+        if frames.is_empty() && others == Events::default() {
+            break;
+        }
+        let archive = encode(&events_archive(&others))?;
+        journal.add_record(Kind::EVENTS, &archive, &timeline::pack_frames(&frames))?;
+    }
+    Ok(())
+}
