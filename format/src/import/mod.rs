@@ -2,9 +2,11 @@
 
 #[cfg(feature = "bvh")]
 mod bvh;
+#[cfg(feature = "fbx")]
+mod fbx;
 #[cfg(feature = "gltf")]
 pub(crate) mod gltf;
-#[cfg(feature = "gltf")]
+#[cfg(any(feature = "fbx", feature = "gltf"))]
 pub(crate) mod scene;
 mod sniff;
 mod text;
@@ -62,6 +64,8 @@ fn read(bytes: Backing, path: &Path, options: &ImportOptions) -> Result<Sequence
         Format::Bvh => bvh::read(&bytes, &stem(path), options),
         #[cfg(feature = "gltf")]
         Format::Gltf => gltf::read(&bytes, path, options),
+        #[cfg(feature = "fbx")]
+        Format::Fbx => fbx::read(&bytes, path, options),
         #[allow(unreachable_patterns, reason = "only with every reader built in")]
         format => Err(Error::new(
             ErrorKind::Unsupported,
@@ -75,7 +79,7 @@ fn read(bytes: Backing, path: &Path, options: &ImportOptions) -> Result<Sequence
 }
 
 /// The name of an imported take.
-#[cfg(any(feature = "bvh", feature = "gltf"))]
+#[cfg(any(feature = "bvh", feature = "fbx", feature = "gltf"))]
 fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }

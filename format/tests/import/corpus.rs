@@ -100,3 +100,72 @@ fn each_gltf_of_the_corpus_has_its_own_bones_curves_and_rate() {
         );
     }
 }
+
+/// The positions, in metres, are from Autodesk's SDK, by `FBX2glTF --anim-framerate bake24`.
+#[cfg(feature = "fbx")]
+#[test]
+#[ignore = "needs the corpus"]
+fn the_fbx_files_of_the_corpus_are_posed_as_autodesks_sdk_poses_them() {
+    let wiggle = [0.003_731_324, 0.021_119_797, 0.0];
+    for (file, name, frame, bone, want) in [
+        (
+            "maya_anim_pivot_rotate_7700_ascii",
+            "Take 001",
+            4.0,
+            "pCube1",
+            [0.0, 0.0075, -0.004_330_127],
+        ),
+        (
+            "blender_279_sausage_7400_binary",
+            "Skeleton|Wiggle",
+            13.0,
+            "Top",
+            [-2.708_857, 1.693_801, 0.0],
+        ),
+        ("maya_game_sausage_7500_ascii_combined", "wiggle", 13.0, "joint3", wiggle),
+        ("maya_game_sausage_7500_binary_combined", "wiggle", 13.0, "joint3", wiggle),
+    ] {
+        let sequence = open(&format!("fbx/{file}.fbx"), &clip(name));
+        let unit = sequence.info().convention.metres_per_unit;
+        let got = position(&sequence, bone, frame / 24.0).map(|part| part * unit);
+        assert_near(got, want, 1e-5 * distance(want, [0.0; 3]));
+    }
+}
+
+/// FBX2glTF ignores Maya's scale compensation, so ufbx's own world matrices are the reference here.
+#[cfg(feature = "fbx")]
+#[test]
+#[ignore = "needs the corpus"]
+fn every_fbx_clip_of_the_corpus_is_followed_between_its_keys() {
+    let mut curves = 0;
+    for entry in std::fs::read_dir(corpus().join("fbx")).unwrap() {
+        let path = entry.unwrap().path();
+        let file = ufbx::load_file(path.to_str().unwrap(), Default::default()).unwrap();
+        for stack in &file.anim_stacks {
+            let sequence = import(&path, &clip(&stack.element.name)).unwrap();
+            for time in (0..=97).map(|step| f64::from(step) / 97.0 * sequence.duration()) {
+                let at = stack.time_begin + time;
+                let posed =
+                    ufbx::evaluate_scene(&file, &stack.anim, at, Default::default()).unwrap();
+                let world = |bone: &str| {
+                    let matrix = &posed.find_node(bone).unwrap().node_to_world;
+                    [matrix.m03, matrix.m13, matrix.m23]
+                };
+                let bones = bone_names(&sequence, 0);
+                let reach = bones.iter().map(|bone| distance(world(bone), world(bones[0])));
+                // A lone bone is given the size of 10 cm.
+                let size = if bones.len() == 1 { 10.0 } else { reach.fold(0.0, f64::max) };
+                for bone in bones {
+                    assert_near(position(&sequence, bone, time), world(bone), 1e-3 * size);
+                }
+                let pose = sample(&sequence, 0, time, Space::Local);
+                assert_eq!(pose.curves().len(), posed.blend_channels.len());
+                for (&got, channel) in pose.curves().iter().zip(&posed.blend_channels) {
+                    assert!((f64::from(got) - channel.weight).abs() < 1e-3, "{path:?} at {time} s");
+                    curves += 1;
+                }
+            }
+        }
+    }
+    assert!(curves > 0);
+}

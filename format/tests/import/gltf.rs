@@ -89,14 +89,6 @@ fn push(list: &mut Value, item: Value) -> usize {
     list.as_array().unwrap().len() - 1
 }
 
-/// Checks the tip against `want` at 1,000 times that are on no key.
-#[track_caller]
-fn assert_follows(sequence: &Sequence, tolerance: f64, want: impl Fn(f64) -> [f64; 3]) {
-    for time in (0..1000).map(|step| (f64::from(step) + 0.5) / 1000.0 * sequence.duration()) {
-        assert_near(position(sequence, "tip", time), want(time), tolerance);
-    }
-}
-
 fn turned(time: f64) -> (f64, f64) {
     (time * std::f64::consts::FRAC_PI_2).sin_cos()
 }

@@ -5,6 +5,8 @@
 mod bvh;
 mod choosing;
 mod corpus;
+#[cfg(feature = "fbx")]
+mod fbx;
 #[cfg(feature = "gltf")]
 mod gltf;
 mod support;

@@ -67,3 +67,12 @@ pub fn distance(a: [f64; 3], b: [f64; 3]) -> f64 {
 pub fn assert_near(got: [f64; 3], want: [f64; 3], tolerance: f64) {
     assert!(distance(got, want) <= tolerance, "{got:?} is not within {tolerance} of {want:?}");
 }
+
+/// Checks the tip against `want` at 1,000 times that are on no key.
+#[cfg(any(feature = "fbx", feature = "gltf"))]
+#[track_caller]
+pub fn assert_follows(sequence: &Sequence, tolerance: f64, want: impl Fn(f64) -> [f64; 3]) {
+    for time in (0..1000).map(|step| (f64::from(step) + 0.5) / 1000.0 * sequence.duration()) {
+        assert_near(position(sequence, "tip", time), want(time), tolerance);
+    }
+}

@@ -4,6 +4,8 @@ use crate::{Rate, Result, limits};
 
 /// Slower than this, keys are an animator's poses rather than frames.
 const LEAST_FRAME_RATE: f64 = 12.0;
+/// Seconds in which nothing moves, but which the rounding of times cannot bridge.
+const INSTANT: f64 = 1e-8;
 /// The grids that sparse keys are tried on.
 const USUAL_RATES: [u32; 6] = [30, 24, 25, 60, 50, 120];
 
@@ -13,7 +15,7 @@ pub(crate) enum Between {
     /// As a sequence blends.
     Straight,
     /// Its frames are samples of a motion, and may be blended as a sequence's are.
-    #[allow(dead_code)]
+    #[cfg_attr(not(feature = "fbx"), allow(dead_code))]
     Sampled,
     /// In a way of its own, which may need more keys to follow.
     Curved,
@@ -91,7 +93,7 @@ impl Timing {
         let mut add = |key: Key| match keys.last_mut() {
             // Keys that only rounding tells apart are one, and whatever moves between them jumps.
             Some(last) if key.time - last.time < 1e-6 => {
-                last.before_jump = last.before_jump.or(Some(last.source.next_down()));
+                last.before_jump = last.before_jump.or(Some(last.source - INSTANT));
                 last.source = last.source.max(key.source);
             }
             _ => keys.push(key),
@@ -111,7 +113,7 @@ impl Timing {
                 next_frame = frame.map_or(next_frame, |frame| frame + 1);
             }
             let jumps = jumps.binary_search_by(|jump| jump.total_cmp(&source)).is_ok();
-            add(Key { time, source, before_jump: jumps.then(|| source.next_down()) });
+            add(Key { time, source, before_jump: jumps.then_some(source - INSTANT) });
         }
         let is_curved = match self.between {
             Between::Straight => false,

@@ -1,0 +1,187 @@
+//! The FBX reader, on ufbx.
+
+mod inheritance;
+mod stack;
+
+use std::path::Path;
+
+use ufbx::CoordinateAxis::{NegativeX, NegativeY, NegativeZ, PositiveX, PositiveY, PositiveZ};
+
+use self::inheritance::Inheritance;
+use self::stack::{Driver, Stack};
+use super::scene::{Curve, Node, Scene, Skin};
+use super::{ImportOptions, choose_clip, stem};
+use crate::{
+    Convention, Error, Handedness, Rate, Result, Sequence, TakeInfo, Transform, Up, limits,
+};
+
+pub(super) fn read(bytes: &[u8], path: &Path, options: &ImportOptions) -> Result<Sequence> {
+    let mut scene = Scene::default();
+    let mut file = load(bytes, Default::default())?;
+    let (up, handedness) = match orientation(&file.settings.axes) {
+        Some(orientation) => orientation,
+        None => {
+            file = load(bytes, ufbx::CoordinateAxes::right_handed_y_up())?;
+            scene.notes.push("neither +Y nor +Z is up, so the scene was turned to Y up".to_owned());
+            (Up::Y, Handedness::Right)
+        }
+    };
+    let mut info =
+        TakeInfo::new(stem(path), Convention::new(up, handedness, file.settings.unit_meters));
+    info.source = "FBX".to_owned();
+    info.rate = Rate::near(file.settings.frames_per_second, 2e-4);
+
+    let stacks = &file.anim_stacks;
+    let names: Vec<&str> = stacks.iter().map(|stack| &*stack.element.name).collect();
+    let mut chosen = choose_clip(options, &names)?;
+    if options.clip.is_none() {
+        // Mixamo, among others, puts an empty take before the real one.
+        chosen = stacks.iter().position(|s| stack::curves(s).next().is_some()).or(chosen);
+    }
+    scene.note_choices(options, &names, chosen, &mut info);
+
+    let inheritance = add_nodes(&file, &mut scene);
+    let mut drivers = add_deformers(&file, &mut scene);
+    let chosen = chosen.map(|index| &stacks[index]);
+    drivers.extend(chosen.iter().flat_map(|stack| add_properties(stack, &mut scene)));
+    let clip = Stack::new(&file, chosen, inheritance, drivers);
+    let rigs = scene.subjects(&info.name, &clip)?;
+    scene.write(info, &rigs, &clip)?.finish()
+}
+
+fn load(bytes: &[u8], target_axes: ufbx::CoordinateAxes) -> Result<ufbx::SceneRoot> {
+    let allocator = || ufbx::AllocatorOpts {
+        memory_limit: usize::try_from(limits::BAKE_BYTES).unwrap_or(usize::MAX),
+        ..Default::default()
+    };
+    let options = ufbx::LoadOpts {
+        temp_allocator: allocator(),
+        result_allocator: allocator(),
+        file_format: ufbx::FileFormat::Fbx,
+        ignore_geometry: true,
+        ignore_embedded: true,
+        skip_skin_vertices: true,
+        space_conversion: ufbx::SpaceConversion::AdjustTransforms,
+        target_axes,
+        ..Default::default()
+    };
+    ufbx::load_memory(bytes, options).map_err(|error| {
+        Error::invalid(format!(
+            "cannot be read as FBX ({}); export or copy it again",
+            error.description
+        ))
+    })
+}
+
+/// `None` if no [`Convention`] has this up axis.
+fn orientation(axes: &ufbx::CoordinateAxes) -> Option<(Up, Handedness)> {
+    let direction = |axis| match axis {
+        PositiveX => Some(glam::IVec3::X),
+        NegativeX => Some(glam::IVec3::NEG_X),
+        PositiveY => Some(glam::IVec3::Y),
+        NegativeY => Some(glam::IVec3::NEG_Y),
+        PositiveZ => Some(glam::IVec3::Z),
+        NegativeZ => Some(glam::IVec3::NEG_Z),
+        _ => None,
+    };
+    let [Some(right), Some(up), Some(front)] = [axes.right, axes.up, axes.front].map(direction)
+    else {
+        return Some((Up::Y, Handedness::Right));
+    };
+    let is_mirrored = right.cross(up).dot(front) < 0;
+    let handedness = if is_mirrored { Handedness::Left } else { Handedness::Right };
+    match axes.up {
+        PositiveY => Some((Up::Y, handedness)),
+        PositiveZ => Some((Up::Z, handedness)),
+        _ => None,
+    }
+}
+
+/// A node's index in the [`Scene`]. ufbx lists parents first, and its own root, which is left out,
+/// before all.
+fn index_of(node: &ufbx::Element) -> Option<usize> {
+    (node.typed_id as usize).checked_sub(1).filter(|_| node.type_ == ufbx::ElementType::Node)
+}
+
+fn transform(transform: &ufbx::Transform) -> Transform {
+    let vector = |v: ufbx::Vec3| [v.x, v.y, v.z].map(|part| part as f32);
+    let q = transform.rotation;
+    Transform {
+        translation: vector(transform.translation),
+        rotation: [q.x, q.y, q.z, q.w].map(|part| part as f32),
+        scale: vector(transform.scale),
+    }
+}
+
+fn add_nodes(file: &ufbx::Scene, scene: &mut Scene) -> Inheritance {
+    let inheritance = Inheritance::new(file);
+    let mut rest = inheritance.own_rest.clone();
+    inheritance.apply(&mut rest);
+    for (index, (node, rest)) in file.nodes.iter().skip(1).zip(rest).enumerate() {
+        let name = &*node.element.name;
+        scene.nodes.push(Node {
+            name: if name.is_empty() { format!("node_{index}") } else { name.to_owned() },
+            parent: node.parent.as_ref().and_then(|parent| index_of(&parent.element)),
+            rest,
+            is_bone: node.bone.is_some(),
+            ..Node::default()
+        });
+    }
+    for property in file.anim_layers.iter().flat_map(|layer| &layer.anim_props) {
+        if let Some(node) = index_of(&property.element).filter(|_| stack::moves_node(property)) {
+            scene.nodes[node].moves = true;
+        }
+    }
+    inheritance
+}
+
+/// Adds the skins, and a curve for each blend shape.
+fn add_deformers<'a>(file: &'a ufbx::Scene, scene: &mut Scene) -> Vec<Driver<'a>> {
+    let mut drivers = Vec::new();
+    for (index, node) in file.nodes.iter().skip(1).enumerate() {
+        let Some(mesh) = &node.mesh else { continue };
+        let mut owner = index;
+        for skin in &mesh.skin_deformers {
+            let bones = skin.clusters.iter().filter_map(|cluster| cluster.bone_node.as_ref());
+            let joints: Vec<usize> = bones.filter_map(|bone| index_of(&bone.element)).collect();
+            owner = joints.first().copied().unwrap_or(owner);
+            scene.skins.push(Skin { name: None, joints });
+        }
+        scene.nodes[index].is_carrier = owner != index;
+        for deformer in &mesh.blend_deformers {
+            // Maya puts the deformer's name before each channel's.
+            let prefix = format!("{}.", deformer.element.name);
+            for channel in &deformer.channels {
+                let name = &*channel.element.name;
+                let name = name.strip_prefix(&prefix).unwrap_or(name).to_owned();
+                scene.curves.push(Curve { name, node: index, owner, rest: channel.weight as f32 });
+                scene.nodes[index].has_moving_curves |= channel.element.props.num_animated > 0;
+                drivers.push(Driver {
+                    element: &channel.element,
+                    property: "DeformPercent",
+                    scale: 0.01,
+                });
+            }
+        }
+    }
+    drivers
+}
+
+/// Adds a curve for each animated number of the user's own, which is how Unreal exports its curves.
+fn add_properties<'a>(stack: &'a ufbx::AnimStack, scene: &mut Scene) -> Vec<Driver<'a>> {
+    let mut drivers = Vec::new();
+    for animated in stack.layers.iter().flat_map(|layer| &layer.anim_props) {
+        let (element, property) = (&*animated.element, &*animated.prop_name);
+        let own = ufbx::find_prop(&element.props, property).filter(|found| {
+            found.flags.has_any(ufbx::PropFlags::USER_DEFINED)
+                && found.type_ == ufbx::PropType::Number
+                && animated.anim_value.curves[0].is_some()
+        });
+        if let Some((node, own)) = index_of(element).zip(own) {
+            let rest = own.value_vec4.x as f32;
+            scene.curves.push(Curve { name: property.to_owned(), node, owner: node, rest });
+            drivers.push(Driver { element, property, scale: 1.0 });
+        }
+    }
+    drivers
+}

@@ -1,0 +1,150 @@
+//! Text FBX files, written by hand so that the right pose has a closed form.
+
+use posetape_format::{Convention, Handedness, Space, Up};
+
+use crate::support::*;
+
+const SECOND: f64 = 46_186_158_000.0;
+const STEP: u32 = 2;
+const LINEAR: u32 = 4;
+/// With the user's tangents, which are flat here.
+const CUBIC: u32 = 0x408;
+
+/// A still group, a root 5 above it, and a tip 1 along the root's X. The clip lasts from 2 s to 3 s.
+/// Each curve of the root is a property, an axis, an interpolation, and its values at those times.
+fn arm(curves: &[(&str, &str, u32, [f64; 2])]) -> String {
+    let (mut objects, mut links) = (String::new(), String::new());
+    let (begin, end) = (2.0 * SECOND, 3.0 * SECOND);
+    for (node, (property, axis, flags, [from, to])) in (100..).zip(curves) {
+        let curve = node + 100;
+        objects += &format!(
+            r#"AnimationCurveNode: {node}, "AnimCurveNode::", "" {{
+            }}
+            AnimationCurve: {curve}, "AnimCurve::", "" {{
+                KeyTime: *2 {{ a: {begin},{end} }}
+                KeyValueFloat: *2 {{ a: {from},{to} }}
+                KeyAttrFlags: *1 {{ a: {flags} }}
+                KeyAttrDataFloat: *4 {{ a: 0,0,0,0 }}
+                KeyAttrRefCount: *1 {{ a: 2 }}
+            }}
+            "#
+        );
+        links += &format!(
+            r#"C: "OO",{node},22
+            C: "OP",{node},2,"{property}"
+            C: "OP",{curve},{node},"d|{axis}"
+            "#
+        );
+    }
+    format!(
+        r#"; FBX 7.4.0 project file
+        FBXHeaderExtension: {{ FBXVersion: 7400 }}
+        GlobalSettings: {{ Properties70: {{
+            P: "UpAxis", "int", "Integer", "",2
+            P: "FrontAxis", "int", "Integer", "",1
+            P: "FrontAxisSign", "int", "Integer", "",-1
+            P: "CoordAxis", "int", "Integer", "",0
+            P: "UnitScaleFactor", "double", "Number", "",100
+            P: "TimeMode", "enum", "", "",11
+        }} }}
+        Objects: {{
+            Model: 1, "Model::group", "Null" {{ Properties70: {{
+                P: "Lcl Translation", "Lcl Translation", "", "A",0,0,5
+            }} }}
+            Model: 2, "Model::ns:root", "LimbNode" {{ Properties70: {{
+                P: "jawOpen", "Number", "", "A+U",0
+            }} }}
+            Model: 3, "Model::mid", "LimbNode" {{ Properties70: {{
+                P: "InheritType", "enum", "", "",1
+            }} }}
+            Model: 4, "Model::tip", "LimbNode" {{ Properties70: {{
+                P: "Lcl Translation", "Lcl Translation", "", "A",1,0,0
+            }} }}
+            NodeAttribute: 10, "NodeAttribute::", "LimbNode" {{ TypeFlags: "Skeleton" }}
+            AnimationStack: 20, "AnimStack::Take 001", "" {{
+            }}
+            AnimationStack: 21, "AnimStack::Wave", "" {{
+            }}
+            AnimationLayer: 22, "AnimLayer::Base", "" {{
+            }}
+            {objects}
+        }}
+        Connections: {{
+            C: "OO",1,0
+            C: "OO",2,1
+            C: "OO",3,2
+            C: "OO",4,3
+            C: "OO",10,2
+            C: "OO",10,3
+            C: "OO",10,4
+            C: "OO",22,21
+            {links}
+        }}
+        "#
+    )
+}
+
+#[test]
+fn the_first_take_with_keys_is_read_in_the_files_own_axes_unit_and_rate() {
+    let text = arm(&[("Lcl Translation", "X", LINEAR, [0.0, 2.0])]);
+    let sequence = read("a.fbx", &text);
+    assert_eq!(sequence.info().convention, Convention::new(Up::Z, Handedness::Right, 1.0));
+    assert_eq!((sequence.info().rate, sequence.report().stored), ("24".parse().ok(), 25));
+    assert_eq!(sequence.info().metadata["clip"], "Wave");
+    assert_eq!(bone_names(&sequence, 0), ["ns:root", "mid", "tip"]);
+    assert_follows(&sequence, 1e-6, |t| [1.0 + 2.0 * t, 0.0, 5.0]);
+    assert_eq!(read_as("a.fbx", &text, &clip("Take 001")).unwrap().report().stored, 1);
+}
+
+#[test]
+fn euler_angles_and_cubic_keys_are_followed_between_frames() {
+    let spin = ("Lcl Rotation", "Z", LINEAR, [0.0, 7200.0]);
+    let sequence = read("a.fbx", arm(&[spin, ("Lcl Translation", "X", CUBIC, [0.0, 9.0])]));
+    assert_follows(&sequence, 1e-3, |t| {
+        let (sin, cos) = (7200.0 * t).to_radians().sin_cos();
+        [cos + 9.0 * t * t * (3.0 - 2.0 * t), sin, 5.0]
+    });
+}
+
+#[test]
+fn a_constant_key_pops_and_an_animated_property_is_a_curve() {
+    let jaw = ("jawOpen", "jawOpen", LINEAR, [0.0, 1.0]);
+    let sequence = read("a.fbx", arm(&[("Lcl Translation", "X", STEP, [0.0, 2.0]), jaw]));
+    assert_follows(&sequence, 0.0, |_| [1.0, 0.0, 5.0]);
+    assert_eq!(position(&sequence, "tip", 1.0), [3.0, 0.0, 5.0]);
+    assert_eq!(sequence.subject(0).unwrap().info().curves, ["jawOpen"]);
+    assert_eq!(sample(&sequence, 0, 0.5, Space::Local).curves(), [0.5]);
+}
+
+#[test]
+fn a_joint_that_compensates_its_parents_scale_keeps_its_length() {
+    let text = arm(&[("Lcl Scaling", "X", LINEAR, [2.0, 4.0])]);
+    let tip = |text: &str| position(&read("a.fbx", text), "tip", 0.5);
+    assert_near(tip(&text), [3.0, 0.0, 5.0], 1e-6);
+    let compensating = text.replace(
+        r#""enum", "", "",1
+"#,
+        r#""enum", "", "",2
+"#,
+    );
+    assert_near(tip(&compensating), [1.0, 0.0, 5.0], 1e-6);
+}
+
+#[test]
+fn a_scene_with_x_up_is_turned_upright() {
+    let text = arm(&[])
+        .replace(r#""UpAxis", "int", "Integer", "",2"#, r#""UpAxis", "int", "Integer", "",0"#);
+    let text = text.replace(
+        r#""CoordAxis", "int", "Integer", "",0"#,
+        r#""CoordAxis", "int", "Integer", "",2"#,
+    );
+    let sequence = read("a.fbx", text.replace(r#""",-1"#, r#""",1"#));
+    assert_near(position(&sequence, "tip", 0.0), [5.0, 1.0, 0.0], 1e-6);
+    assert!(has_note(&sequence, "turned to Y up"));
+}
+
+#[test]
+fn a_broken_file_is_refused() {
+    assert_refused("a.fbx", b"Kaydara FBX Binary  \0\x1a\0\xe8\x1c\0\0\xff", &["as FBX"]);
+    assert_refused("a.fbx", &arm(&[])[..700], &["a.fbx"]);
+}
