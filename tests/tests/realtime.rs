@@ -1,0 +1,159 @@
+//! The game never waits: the real-time calls make no allocation, no system call and no page fault.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use posetape_capture::{
+    Convention, Placement, Pushed, SubjectId, SubjectInfo, Take, TakeInfo, Transform, Transforms,
+};
+use posetape_tests::{Stage, chain};
+
+thread_local!(static ALLOCATOR_CALLS: Cell<u64> = const { Cell::new(0) });
+
+struct Counting;
+
+// SAFETY: every call is passed on to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATOR_CALLS.set(ALLOCATOR_CALLS.get() + 1);
+        // SAFETY: as above.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        ALLOCATOR_CALLS.set(ALLOCATOR_CALLS.get() + 1);
+        // SAFETY: as above.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+const BONES: usize = 89;
+
+struct Game {
+    take: Take,
+    subjects: [SubjectId; 3],
+    packed: Vec<Transform>,
+    singles: Vec<f32>,
+    doubles: Vec<f64>,
+}
+
+impl Game {
+    fn new(stage: &Stage) -> Self {
+        let mut take = stage.open(&TakeInfo::new("take", Convention::UNREAL), 4 << 20);
+        let mut subject = SubjectInfo::new("subject", chain(BONES));
+        subject.curves.push("curve".into());
+        Self {
+            subjects: [(); 3].map(|()| take.add_subject(&subject).unwrap()),
+            take,
+            packed: vec![Transform::IDENTITY; BONES],
+            singles: vec![1.0; BONES * 12],
+            doubles: vec![1.0; BONES * 12],
+        }
+    }
+
+    /// Goes through every real-time path, and returns whether it saw each outcome. With no
+    /// consumer, the ring fills half-way through.
+    fn play(&mut self) -> bool {
+        let Self { take, subjects: [a, b, c], .. } = self;
+        let layout = posetape_capture::Layout::UNREAL;
+        let mut seen = [false; 4];
+        for frame in 0..700u32 {
+            // The clock jumps back every 100 frames, and stands still on some.
+            take.begin_frame(f64::from(frame % 100 - frame % 10 / 9), frame.into()).unwrap();
+            let outcomes = [
+                take.push(*a, &self.packed, &[1.0], Some(&Placement::IDENTITY)),
+                take.push(*b, Transforms::strided_f32(&self.singles, layout), &[1.0], None),
+                take.push(*c, Transforms::strided_f64(&self.doubles, layout), &[1.0], None),
+                take.push(*a, &self.packed[..1], &[1.0], None),
+                take.marker(Some(*a), "step", 0.0, "left"),
+            ];
+            for outcome in outcomes {
+                let kinds = [Ok(Pushed::Accepted), Ok(Pushed::Dropped), Ok(Pushed::Paused)];
+                seen[kinds.iter().position(|kind| *kind == outcome).unwrap_or(3)] = true;
+            }
+            take.cut(*b).unwrap();
+        }
+        take.cut_all();
+        take.remove_subject(*c).unwrap();
+        seen == [true; 4]
+    }
+}
+
+#[test]
+fn the_real_time_calls_never_allocate() {
+    let stage = Stage::default();
+    let mut game = Game::new(&stage);
+    let before = ALLOCATOR_CALLS.get();
+    assert!(before > 0, "the allocator counts");
+    assert!(game.play());
+    assert_eq!(ALLOCATOR_CALLS.get(), before);
+}
+
+#[cfg(target_os = "linux")]
+mod linux {
+    use super::*;
+
+    /// Runs `work` in a child that the kernel kills on any system call but its exit, and returns the wait status.
+    fn without_system_calls(work: impl FnOnce() -> bool) -> i32 {
+        let step =
+            |code: u32, k: u32, jf: u8| libc::sock_filter { code: code as u16, jt: 0, jf, k };
+        let mut steps = [
+            step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
+            step(libc::BPF_JMP | libc::BPF_JEQ | libc::BPF_K, libc::SYS_exit_group as u32, 1),
+            step(libc::BPF_RET | libc::BPF_K, libc::SECCOMP_RET_ALLOW, 0),
+            step(libc::BPF_RET | libc::BPF_K, libc::SECCOMP_RET_KILL_PROCESS, 0),
+        ];
+        let filter = libc::sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
+        // SAFETY: the child takes no lock that another thread could hold, and leaves by `_exit`.
+        // Each pointer is to a live local.
+        unsafe {
+            let child = libc::fork();
+            if child == 0 {
+                libc::prctl(libc::PR_SET_DUMPABLE, 0, 0, 0, 0);
+                let is_confined = libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0
+                    && libc::prctl(
+                        libc::PR_SET_SECCOMP,
+                        libc::SECCOMP_MODE_FILTER,
+                        &raw const filter,
+                    ) == 0;
+                libc::_exit(i32::from(!(is_confined && work())));
+            }
+            let mut status = 0;
+            assert_eq!(libc::waitpid(child, &raw mut status, 0), child);
+            status
+        }
+    }
+
+    #[test]
+    fn the_real_time_calls_make_no_system_call() {
+        let stage = Stage::default();
+        let mut game = Game::new(&stage);
+        assert_eq!(without_system_calls(|| game.play()), 0);
+
+        let control = without_system_calls(|| std::os::unix::process::parent_id() > 0);
+        assert_eq!(libc::WTERMSIG(control), libc::SIGSYS, "the filter catches a system call");
+    }
+
+    #[test]
+    fn the_rings_pages_are_touched_before_the_first_push() {
+        let faults = || {
+            // SAFETY: all zeros is a valid `rusage`, and the pointer is to a live local.
+            unsafe {
+                let mut usage: libc::rusage = std::mem::zeroed();
+                libc::getrusage(libc::RUSAGE_THREAD, &raw mut usage);
+                usage.ru_minflt + usage.ru_majflt
+            }
+        };
+        let stage = Stage::default();
+        // The first game pages in the code and the stack.
+        assert!(Game::new(&stage).play());
+        let mut game = Game::new(&stage);
+        let before = faults();
+        assert!(game.play());
+        // The ring is 1,024 pages. The other test's fork makes the few stack and heap pages fault again.
+        assert!(faults() - before < 32, "{} page faults", faults() - before);
+    }
+}
