@@ -100,11 +100,12 @@ impl Job<'_> {
 
 fn encode(subject: &Subject<'_>, rows: Rows, bound: Option<Bound>) -> Result<Encoded> {
     let (info, shape) = (subject.info(), rows.shape);
+    let bytes_of = bytemuck::cast_slice::<PoseKey, u8>;
     let checked = |codec: Codec, bulk: Vec<u8>, holds: &dyn Fn(Chunk<'_>) -> bool| {
         let header = ChunkHeader { codec, subject: subject.index(), shape, poses: rows.keys.len() };
         let decoded = decode(header, &bulk).ok()?;
         let keys = decoded.view().keys;
-        let same_keys = bytemuck::cast_slice::<_, u8>(keys) == bytemuck::cast_slice(&rows.keys);
+        let same_keys = bytes_of(keys) == bytes_of(&rows.keys);
         (same_keys && holds(decoded.view())).then(|| Encoded { header, keys: keys.to_vec(), bulk })
     };
     let is_exact_from = |decoded: Chunk<'_>, first: usize| {
