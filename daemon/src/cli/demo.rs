@@ -1,16 +1,16 @@
 //! `posetape demo`.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use clap::ValueEnum;
 use posetape_capture::TakeOptions;
-use posetape_format::Sequence;
+use posetape_format::{ExportOptions, IfExists, Sequence, export};
 
 use super::input::{Out, Reading};
 use super::replay::{Playback, play};
-use super::{Outcome, info, record, walk};
+use super::{Outcome, complain, info, preview, record, walk};
 
 /// Records a built-in walk, or FILE, from a second process through shared memory
 #[derive(clap::Args)]
@@ -33,9 +33,42 @@ pub(super) fn run(args: &Args) -> Outcome {
     let sequence = Sequence::open(file)?;
     sequence.verify()?;
     let mut out = io::stdout().lock();
+    let subjects: Vec<_> = sequence.subjects().collect();
+    // The files come before the text, whose reader may stop early.
+    let (page, model) = (file.with_extension("html"), file.with_extension("glb"));
+    let extras = [
+        (preview::write(&sequence, &subjects, &page, IfExists::Refuse), &page, "in a browser"),
+        (
+            export(&sequence, &model, &ExportOptions::default(), |_| ()).map(drop),
+            &model,
+            "in Blender, Godot or any glTF viewer",
+        ),
+    ];
     writeln!(out, "Recorded {}\n", file.display())?;
-    info::describe(&mut out, &sequence, &sequence.subjects().collect::<Vec<_>>(), false)?;
+    info::describe(&mut out, &sequence, &subjects, false)?;
+    writeln!(out, "\nNext:")?;
+    for (written, path, place) in extras {
+        match written {
+            Ok(()) => writeln!(out, "  Open {} {place}", path.display())?,
+            // The take is safe, so this is no failure.
+            Err(error) => complain("warning", error),
+        }
+    }
+    let (take, fbx) = (quoted(file), quoted(&file.with_extension("fbx")));
+    writeln!(out, "  Convert it for an engine:  posetape convert {take} {fbx} --for unreal")?;
+    writeln!(out, "  Record your own game:      posetape record -- ./my-game")?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// A path as one word of a command to paste.
+fn quoted(path: &Path) -> String {
+    let text = path.display().to_string();
+    let plain = |c: char| c.is_alphanumeric() || "._-:".contains(c) || std::path::is_separator(c);
+    match text.chars().all(plain) {
+        true => text,
+        false if cfg!(windows) => format!("\"{text}\""),
+        false => format!("'{}'", text.replace('\'', r"'\''")),
+    }
 }
 
 fn game(args: &Args) -> io::Result<Command> {

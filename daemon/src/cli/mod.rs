@@ -12,6 +12,7 @@ mod exporter;
 mod info;
 mod input;
 mod logging;
+mod preview;
 mod progress;
 mod record;
 mod recover;
@@ -52,6 +53,7 @@ enum Command {
     Dump(dump::Args),
     Convert(convert::Args),
     Diff(diff::Args),
+    Preview(preview::Args),
     Recover(recover::Args),
     /// The game that `demo` records.
     #[command(hide = true)]
@@ -73,6 +75,7 @@ pub fn main() -> ExitCode {
         Command::Dump(args) => dump::run(&args),
         Command::Convert(args) => convert::run(&args),
         Command::Diff(args) => diff::run(&args),
+        Command::Preview(args) => preview::run(&args),
         Command::Recover(args) => recover::run(&args),
         Command::DemoWalk => demo::play_walk(),
     };

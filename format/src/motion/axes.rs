@@ -14,7 +14,7 @@ fn in_gltf_axes(convention: &Convention) -> [(usize, f32); 3] {
 
 /// Maps transforms from one convention to another. It applies alike in every space.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct AxisMap {
+pub struct AxisMap {
     /// For each new axis, the old axis and its direction.
     axes: [(usize, f32); 3],
     /// A mirror turns rotations the other way.
@@ -23,7 +23,8 @@ pub(crate) struct AxisMap {
 }
 
 impl AxisMap {
-    pub(crate) fn new(from: &Convention, to: &Convention) -> Self {
+    /// The map from the axes and unit of `from` to those of `to`.
+    pub fn new(from: &Convention, to: &Convention) -> Self {
         let old = in_gltf_axes(from);
         // Each mapping at most swaps Y and Z, so it is its own inverse in where the axes go.
         let axes = in_gltf_axes(to).map(|(axis, sign)| (old[axis].0, sign * old[old[axis].0].1));
@@ -31,7 +32,8 @@ impl AxisMap {
         Self { axes, turn, length: from.metres_per_unit / to.metres_per_unit }
     }
 
-    pub(crate) fn point(&self, point: [f64; 3]) -> [f64; 3] {
+    /// Maps a position or an offset.
+    pub fn point(&self, point: [f64; 3]) -> [f64; 3] {
         self.axes.map(|(axis, sign)| point[axis] * f64::from(sign) * self.length)
     }
 

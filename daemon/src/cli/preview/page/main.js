@@ -1,0 +1,246 @@
+// Joins the parts, and gives the mouse and the keyboard their meaning.
+/* global clamp, clockText, element, make, readTake, Panels, Player, Stage, Timeline */
+"use strict";
+
+const SPEEDS = [0.1, 0.25, 0.5, 1, 2, 4, 16, 64];
+
+const player = new Player(readTake());
+const stage = new Stage(/** @type {HTMLCanvasElement} */ (element("stage")), player);
+const timeline = new Timeline(/** @type {HTMLCanvasElement} */ (element("timeline")), player);
+const panels = new Panels(player, stage, timeline, (track) => {
+  select(track);
+  if (track.keys && !track.blendAt(player.time)) player.time = track.time(0);
+  stage.follow();
+});
+const speedMenu = /** @type {HTMLSelectElement} */ (element("speed"));
+
+/** The mouse's last move over a canvas, unless it is dragging. @type {PointerEvent | null} */
+let hover = null;
+let drawRequested = false;
+/** When the last frame of play was drawn. @type {number | null} */
+let playedAt = null;
+let drawnTime = 0;
+
+/** A paused page draws only when something happens. */
+function requestDraw() {
+  if (!drawRequested) requestAnimationFrame(draw);
+  drawRequested = true;
+}
+
+/** @param {number} now */
+function draw(now) {
+  drawRequested = false;
+  // The limit keeps the place while the tab is hidden.
+  if (player.playing) player.advance(Math.min((now - (playedAt ?? now)) / 1000, 0.5));
+  playedAt = player.playing ? now : null;
+  if (player.time !== drawnTime && !timeline.shows(player.time)) {
+    timeline.scrollTo(player.time - timeline.span / 10);
+  }
+  drawnTime = player.time;
+  stage.draw();
+  timeline.draw();
+  const tip = hover ? pointAt(hover) : "";
+  panels.update();
+  panels.showTip(tip, hover?.clientX ?? 0, hover?.clientY ?? 0);
+  if (player.playing) requestDraw();
+}
+
+/**
+ * Marks what the mouse is on, and returns its description.
+ * @param {PointerEvent} pointer
+ */
+function pointAt(pointer) {
+  const [x, y] = placeOf(pointer);
+  if (pointer.target === timeline.canvas) {
+    const event = timeline.pick(x, y);
+    return event ? `${panels.eventText(event)}\n${clockText(event.time)}` : timeline.describe(x);
+  }
+  const hit = stage.pick(x, y);
+  if (!hit) return "";
+  stage.highlight(hit.figure, hit.bone);
+  return panels.boneText(hit.figure, hit.bone);
+}
+
+/**
+ * Where on its canvas a mouse event is.
+ * @param {MouseEvent} event
+ */
+function placeOf({ target, clientX, clientY }) {
+  const { left, top } = /** @type {Element} */ (target).getBoundingClientRect();
+  return [clientX - left, clientY - top];
+}
+
+/** @param {Track | undefined} track */
+function select(track) {
+  if (!track || track === player.selected) return;
+  player.selected = track;
+  panels.showSelection();
+}
+
+/** @param {number} offset */
+function selectNeighbour(offset) {
+  const { tracks } = player.take;
+  select(tracks[tracks.findIndex((track) => track === player.selected) + offset]);
+}
+
+/** @param {"selected" | "all"} what */
+function toggleTracking(what) {
+  if (stage.tracking === what) stage.tracking = "nothing";
+  else if (what === "all") stage.showAll();
+  else stage.follow();
+}
+
+/** @param {number} index */
+function setSpeed(index) {
+  speedMenu.selectedIndex = clamp(index, 0, SPEEDS.length - 1);
+  player.speed = SPEEDS[speedMenu.selectedIndex];
+}
+
+/**
+ * Tells a canvas's clicks from its drags, and tracks the mouse over it.
+ * @param {HTMLCanvasElement} canvas
+ * @param {object} on
+ * @param {(x: number, y: number) => void} on.click
+ * @param {(event: PointerEvent, across: number, down: number) => void} on.drag
+ * @param {(event: WheelEvent, across: number, down: number) => void} on.wheel
+ */
+function listen(canvas, on) {
+  /** @type {PointerEvent | null} */
+  let held = null;
+  let dragged = false;
+  canvas.onpointerdown = (event) => {
+    canvas.setPointerCapture(event.pointerId);
+    [held, dragged] = [event, false];
+  };
+  canvas.onpointermove = (event) => {
+    hover = held ? null : event;
+    requestDraw();
+    if (held?.pointerId !== event.pointerId) return;
+    const [across, down] = [event.clientX - held.clientX, event.clientY - held.clientY];
+    dragged ||= Math.hypot(across, down) > 3;
+    if (!dragged) return;
+    on.drag(event, across, down);
+    held = event;
+  };
+  canvas.onpointerup = (event) => {
+    const [x, y] = placeOf(event);
+    if (held && !dragged) on.click(x, y);
+    held = null;
+  };
+  canvas.onpointercancel = canvas.onpointerleave = () => {
+    held = hover = null;
+    requestDraw();
+  };
+  canvas.oncontextmenu = (event) => event.preventDefault();
+  canvas.onwheel = (event) => {
+    event.preventDefault();
+    const pixels = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
+    on.wheel(event, event.deltaX * pixels, event.deltaY * pixels);
+    requestDraw();
+  };
+}
+
+listen(stage.canvas, {
+  click: (x, y) => select(stage.pick(x, y)?.figure.track),
+  drag(event, across, down) {
+    if (event.buttons === 1 && !event.shiftKey) return stage.camera.orbit(across, down);
+    stage.tracking = "nothing";
+    stage.camera.pan(across, down);
+  },
+  wheel: (_, __, down) => stage.camera.zoom(Math.exp(down / 600)),
+});
+
+listen(timeline.canvas, {
+  click(x, y) {
+    const event = timeline.pick(x, y);
+    player.jump(event?.time ?? timeline.timeAt(x));
+    select(player.take.tracks[event?.subject ?? -1]);
+  },
+  drag(event) {
+    const { start, span } = timeline;
+    player.jump(clamp(timeline.timeAt(placeOf(event)[0]), start, start + span));
+  },
+  wheel(event, across, down) {
+    if (event.shiftKey || Math.abs(across) > Math.abs(down)) {
+      timeline.scrollTo(timeline.start + ((across || down) / timeline.width) * timeline.span);
+    } else {
+      timeline.zoom(Math.exp(down / 300), placeOf(event)[0]);
+    }
+  },
+});
+
+/** Each action, with its keys and the id of its button. @type {[string[], string, () => void][]} */
+const ACTIONS = [
+  [[" "], "play", () => player.toggle()],
+  [["arrowleft", ","], "back", () => player.step(-1)],
+  [["arrowright", "."], "forward", () => player.step(1)],
+  [["shift+arrowleft"], "", () => player.jump(player.time - 1)],
+  [["shift+arrowright"], "", () => player.jump(player.time + 1)],
+  [["home"], "", () => player.jump(0)],
+  [["end"], "", () => player.jump(Infinity)],
+  [["p"], "previous-event", () => player.stepEvent(-1)],
+  [["n"], "next-event", () => player.stepEvent(1)],
+  [["l"], "loop", () => (player.looping = !player.looping)],
+  [["["], "", () => setSpeed(speedMenu.selectedIndex - 1)],
+  [["]"], "", () => setSpeed(speedMenu.selectedIndex + 1)],
+  [["arrowup"], "", () => selectNeighbour(-1)],
+  [["arrowdown"], "", () => selectNeighbour(1)],
+  [["f"], "follow", () => toggleTracking("selected")],
+  [["o"], "overview", () => toggleTracking("all")],
+  [["a"], "", () => stage.camera.orbit(20, 0)],
+  [["d"], "", () => stage.camera.orbit(-20, 0)],
+  [["w"], "", () => stage.camera.orbit(0, 20)],
+  [["s"], "", () => stage.camera.orbit(0, -20)],
+  [["+", "="], "", () => stage.camera.zoom(0.8)],
+  [["-"], "", () => stage.camera.zoom(1.25)],
+  [["?"], "", () => element("help").togglePopover()],
+];
+
+for (const [, id, action] of ACTIONS) if (id) element(id).onclick = action;
+
+addEventListener("keydown", (event) => {
+  // Many layouts type brackets with AltGr, which also reports Ctrl and Alt.
+  if (event.metaKey || event.ctrlKey !== event.altKey) return;
+  const key = event.key.toLowerCase();
+  // A control that was reached with Tab keeps the keys that work it.
+  const focused = document.activeElement;
+  if (key === " " && focused !== document.body) return;
+  if (focused === speedMenu && key.startsWith("arrow")) return;
+  /** @param {string} name */
+  const bound = (name) => ACTIONS.find(([keys]) => keys.includes(name))?.[2];
+  const action = (event.shiftKey && bound(`shift+${key}`)) || bound(key);
+  if (!action) return;
+  event.preventDefault();
+  action();
+});
+
+// A control that was clicked gives the keys back, so that Space still plays.
+addEventListener("click", ({ detail }) => {
+  const focused = document.activeElement;
+  if (detail && focused instanceof HTMLElement && focused !== speedMenu) {
+    // A label passes the focus to its checkbox only after this.
+    setTimeout(() => /** @type {HTMLElement} */ (document.activeElement).blur());
+    focused.blur();
+  }
+});
+
+for (const type of ["click", "change", "keydown", "pointerup"]) addEventListener(type, requestDraw);
+new ResizeObserver(() => {
+  timeline.stale = true;
+  requestDraw();
+}).observe(stage.canvas);
+
+speedMenu.append(...SPEEDS.map((speed) => make("option", { textContent: `${speed}×` })));
+speedMenu.onchange = () => {
+  setSpeed(speedMenu.selectedIndex);
+  speedMenu.blur();
+};
+setSpeed(SPEEDS.indexOf(1));
+for (const id of ["previous-event", "next-event"]) {
+  element(id).hidden = player.take.events.length === 0;
+}
+for (const id of ["back", "play", "forward"]) {
+  element(id).toggleAttribute("disabled", player.take.duration === 0);
+}
+if (!matchMedia("(prefers-reduced-motion: reduce)").matches) player.toggle();
+requestDraw();
