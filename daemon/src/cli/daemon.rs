@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::exporter::{self, Exporter};
 use super::input::{Drops, Out};
-use super::{Outcome, exit_code, signals};
+use super::{Outcome, exit_code, service, signals};
 use crate::{Daemon, DaemonOptions, Event, seal_finished};
 
 /// Seals every take that games publish, and prints each file's path
@@ -14,22 +14,30 @@ use crate::{Daemon, DaemonOptions, Event, seal_finished};
 #[command(after_help = "Example:\n  posetape daemon --out takes")]
 pub(super) struct Args {
     #[command(flatten)]
-    drops: Drops,
-    #[command(flatten)]
-    out: Out,
+    settings: Settings,
     /// Seal the takes that have ended, and exit
     #[arg(long)]
     once: bool,
+}
+
+/// What `service install` passes on to the daemon.
+#[derive(clap::Args)]
+pub(super) struct Settings {
     #[command(flatten)]
-    export: exporter::Args,
+    pub(super) drops: Drops,
+    #[command(flatten)]
+    pub(super) out: Out,
+    #[command(flatten)]
+    pub(super) export: exporter::Args,
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    let mut options = DaemonOptions::new(&args.out.out);
-    options.drops.clone_from(&args.drops.drops);
+    let Settings { drops, out, export } = &args.settings;
+    let mut options = DaemonOptions::new(&out.out);
+    options.drops.clone_from(&drops.drops);
     let has_failed = Arc::new(AtomicBool::new(false));
     let failed = has_failed.clone();
-    let exporter = Exporter::start(&args.export)?;
+    let exporter = Exporter::start(export)?;
     let export = exporter.queue();
     let on_event = move |event| match event {
         Event::Sealed { file, .. } => {
@@ -45,6 +53,7 @@ pub(super) fn run(args: &Args) -> Outcome {
     }
     let signals = signals::listen()?;
     let daemon = Daemon::start(&options, on_event)?;
+    service::announce_ready();
     signals.recv()?;
     tracing::info!("stopping");
     daemon.stop();

@@ -19,11 +19,12 @@ pub(super) struct Args {
     /// Also write each sealed take in these formats, beside it
     #[arg(
         long,
+        env = "POSETAPE_EXPORT",
         value_name = "FORMATS",
         value_delimiter = ',',
         value_parser = PossibleValuesParser::new(export_extensions().filter(|&e| e != "ptape"))
     )]
-    export: Vec<String>,
+    pub(super) export: Vec<String>,
 }
 
 /// Converts takes one at a time, in the order they were sealed.

@@ -3,6 +3,7 @@
 //! Results go to standard output, and logs to standard error. Exit code 0 is success, 1 a failed
 //! check or bad input, and 2 bad usage.
 
+mod completions;
 mod convert;
 mod daemon;
 mod demo;
@@ -17,6 +18,7 @@ mod progress;
 mod record;
 mod recover;
 mod replay;
+mod service;
 mod signals;
 mod status;
 mod text;
@@ -46,6 +48,7 @@ enum Command {
     Demo(demo::Args),
     Record(record::Args),
     Daemon(daemon::Args),
+    Service(service::Args),
     Status(status::Args),
     Replay(replay::Args),
     Info(info::Args),
@@ -55,6 +58,7 @@ enum Command {
     Diff(diff::Args),
     Preview(preview::Args),
     Recover(recover::Args),
+    Completions(completions::Args),
     /// The game that `demo` records.
     #[command(hide = true)]
     DemoWalk,
@@ -68,6 +72,7 @@ pub fn main() -> ExitCode {
         Command::Demo(args) => demo::run(&args),
         Command::Record(args) => record::run(&args),
         Command::Daemon(args) => daemon::run(&args),
+        Command::Service(args) => service::run(&args),
         Command::Status(args) => status::run(&args),
         Command::Replay(args) => replay::run(&args),
         Command::Info(args) => info::run(&args),
@@ -77,6 +82,7 @@ pub fn main() -> ExitCode {
         Command::Diff(args) => diff::run(&args),
         Command::Preview(args) => preview::run(&args),
         Command::Recover(args) => recover::run(&args),
+        Command::Completions(args) => completions::run(&args),
         Command::DemoWalk => demo::play_walk(),
     };
     outcome.unwrap_or_else(|error| {

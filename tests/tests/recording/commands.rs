@@ -237,3 +237,29 @@ fn bad_input_exits_with_one_and_bad_usage_with_two() {
         run(posetape!(stage, command, "clip.bvh", flag)).exits(2);
     }
 }
+
+#[test]
+fn every_command_has_an_example_in_its_help_and_a_shell_completion() {
+    let stage = Stage::default();
+    let help = run(posetape!(stage, "--help")).exits(0).stdout;
+    let listed = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty());
+    let names = listed
+        .filter(|line| !line.starts_with("   "))
+        .filter_map(|line| line.split_whitespace().next());
+    let commands: Vec<&str> = names.filter(|name| *name != "help").collect();
+    assert!(commands.len() >= 12, "{help}");
+    let completions = run(posetape!(stage, "completions", "powershell")).exits(0).stdout;
+    for command in commands {
+        let help = run(posetape!(stage, command, "--help")).exits(0).stdout;
+        let example = help.split_once("\nExample").map(|(_, example)| example);
+        assert!(
+            example.is_some_and(|text| text.contains(&format!("posetape {command}"))),
+            "{help}"
+        );
+        assert!(completions.contains(&format!("'{command}'")), "{command}");
+    }
+}

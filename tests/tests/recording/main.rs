@@ -7,6 +7,8 @@ mod frozen;
 mod properties;
 mod ring;
 mod root_motion;
+#[cfg(target_os = "linux")]
+mod service;
 mod time;
 
 use posetape_capture::{Pushed, SubjectId, Take};

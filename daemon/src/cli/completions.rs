@@ -1,0 +1,24 @@
+//! `posetape completions`.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::{Cli, Outcome};
+
+/// Prints a script that completes commands and flags in a shell
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  posetape completions bash >> ~/.bashrc")]
+pub(super) struct Args {
+    shell: Shell,
+}
+
+pub(super) fn run(args: &Args) -> Outcome {
+    // Gathered first, since the generator panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "posetape", &mut script);
+    io::stdout().write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
+}

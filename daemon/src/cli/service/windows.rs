@@ -1,0 +1,99 @@
+//! A value under the user's `Run` key, which needs no administrator.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::windows::io::{AsRawHandle, RawHandle};
+use std::os::windows::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use posetape_format::Error;
+
+use super::{Result, run_tool};
+
+const KEY: &str = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Run";
+const VALUE: &str = "posetape";
+/// Windows ignores a longer command under the key.
+const MOST_COMMAND_UNITS: usize = 260;
+const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+const HANDLE_FLAG_INHERIT: u32 = 1;
+
+#[link(name = "kernel32")]
+unsafe extern "system" {
+    fn SetHandleInformation(handle: RawHandle, mask: u32, flags: u32) -> i32;
+}
+
+/// Nothing on Windows waits for the daemon to be ready.
+pub(in crate::cli) fn announce_ready() {}
+
+/// A path holds no quote, but a backslash before the closing one would escape it.
+fn quoted(word: &str) -> String {
+    let trailing = &word[word.trim_end_matches('\\').len()..];
+    if word.starts_with("--") { word.into() } else { format!("\"{word}{trailing}\"") }
+}
+
+fn log_path() -> PathBuf {
+    let folder = std::env::var_os("LOCALAPPDATA").map_or_else(std::env::temp_dir, PathBuf::from);
+    folder.join("posetape-daemon.log")
+}
+
+pub(super) fn install(program: &str, arguments: &[String], only_print: bool) -> Result<()> {
+    let words: Vec<String> = arguments.iter().map(|word| quoted(word)).collect();
+    let command = format!("{} service launch {}", quoted(program), words.join(" "));
+    if command.encode_utf16().count() > MOST_COMMAND_UNITS {
+        return Err(format!(
+            "Windows starts no command of over {MOST_COMMAND_UNITS} characters at logon; use shorter paths than in: {command}"
+        )
+        .into());
+    }
+    if only_print {
+        return Ok(writeln!(io::stdout(), "{KEY}\n{VALUE} = {command}")?);
+    }
+    let was_installed = is_installed();
+    run_tool("reg", &["add", KEY, "/v", VALUE, "/t", "REG_SZ", "/d", &command, "/f"])?;
+    launch(arguments)?;
+    let (out, log) = (&arguments[1], log_path());
+    writeln!(io::stdout(), "The daemon runs now, and at every logon")?;
+    writeln!(io::stdout(), "Takes go to {out}, and logs to {}", log.display())?;
+    if was_installed {
+        writeln!(
+            io::stdout(),
+            "An earlier daemon shares the takes, with its own settings, until you log off"
+        )?;
+    }
+    Ok(())
+}
+
+fn is_installed() -> bool {
+    run_tool("reg", &["query", KEY, "/v", VALUE]).is_ok()
+}
+
+pub(super) fn uninstall(only_print: bool) -> Result<()> {
+    let (done, rest) = if !is_installed() {
+        ("There is no", "")
+    } else if only_print {
+        ("Would remove", "")
+    } else {
+        run_tool("reg", &["delete", KEY, "/v", VALUE, "/f"])?;
+        ("Removed", "\nA running daemon goes on until you log off, or end it in Task Manager")
+    };
+    Ok(writeln!(io::stdout(), "{done} {VALUE} in {KEY}{rest}")?)
+}
+
+/// Starts the daemon with no window. A console program that Windows starts itself keeps one open.
+pub(super) fn launch(arguments: &[String]) -> Result<()> {
+    let path = log_path();
+    let log = File::options().create(true).append(true).open(&path);
+    let log = log.map_err(|cause| Error::io("write it", &path, &cause))?;
+    // The daemon would otherwise hold this command's pipes open for good.
+    for handle in [io::stdout().as_raw_handle(), io::stderr().as_raw_handle()] {
+        // SAFETY: the call takes no pointer, and fails harmlessly on a handle that is not valid.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
+    let mut daemon = Command::new(std::env::current_exe()?);
+    daemon.arg("daemon").args(arguments).creation_flags(CREATE_NO_WINDOW);
+    // A running program keeps its working folder from being deleted.
+    daemon.current_dir(std::env::temp_dir());
+    daemon.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log).spawn()?;
+    Ok(())
+}
