@@ -76,6 +76,7 @@ pub mod internal {
     pub use crate::file::row::{PLACEMENT_WORDS, RowShape, placement_words};
     pub use crate::import::import_backing;
     pub use crate::motion::axes::AxisMap;
+    pub use crate::motion::convert::{pose_in, skeleton_in};
     pub use crate::read::backing::Backing;
     pub use crate::write::journal::{Journal, Stamp};
     pub use crate::write::partial::Partial;

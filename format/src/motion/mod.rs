@@ -3,5 +3,6 @@
 pub(crate) mod axes;
 pub(crate) mod bake;
 pub(crate) mod blend;
+pub(crate) mod convert;
 pub(crate) mod joint;
 pub(crate) mod pose;

@@ -1,0 +1,462 @@
+//! Recording a take.
+
+use std::ffi::{CString, c_char, c_void};
+use std::time::Duration;
+
+use posetape::{Event, Finalizer, Finishing, Recording, RecordingOptions};
+use posetape_capture::{Layout, Placement, Pushed, SubjectId, Transform, Transforms};
+
+use crate::handles::Exclusive;
+use crate::pointers::{self, extensible};
+use crate::result::{Failed, Result, answer, bad_argument, call, fail};
+use crate::values::choose;
+use crate::{
+    POSETAPE_DROPPED, POSETAPE_ERROR_STATE, POSETAPE_OK, POSETAPE_PAUSED, POSETAPE_PENDING,
+    describe, posetape_placement, posetape_result, posetape_subject_info, posetape_take_info,
+    posetape_transform,
+};
+
+/// One recording, from open to close.
+pub type posetape_take = u64;
+/// A subject of one take. It is never zero.
+pub type posetape_subject = u64;
+
+/// A daemon writes the file if one is running, and otherwise, or if it dies, the game does.
+pub const POSETAPE_FINALIZER_AUTO: u32 = 0;
+/// Only a daemon writes the file, now or whenever one next runs.
+pub const POSETAPE_FINALIZER_DAEMON: u32 = 1;
+/// A background thread in the game writes the file.
+pub const POSETAPE_FINALIZER_GAME: u32 = 2;
+
+/// Where a take goes.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct posetape_take_options {
+    /// sizeof(posetape_take_options).
+    pub size: u32,
+    /// One of POSETAPE_FINALIZER_*.
+    pub finalizer: u32,
+    /// From 64 KiB to 16 GiB. The default is 16 MiB. See posetape_ring_bytes_for.
+    pub ring_bytes: u64,
+    /// The folder for files that the game writes. The default is $POSETAPE_OUT, or else "takes".
+    pub out: *const c_char,
+    /// The drop folder. The default is $POSETAPE_DROPS, or else one in shared memory.
+    pub drops: *const c_char,
+}
+
+/// Where the parts of a transform are in the engine's own struct. All are in bytes, and multiples
+/// of `scalar_bytes`.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct posetape_layout {
+    /// sizeof(posetape_layout).
+    pub size: u32,
+    /// 4 for float, or 8 for double.
+    pub scalar_bytes: u32,
+    /// From one struct to the next.
+    pub stride: u32,
+    /// The offset of x, y, z.
+    pub translation: u32,
+    /// The offset of x, y, z, w.
+    pub rotation: u32,
+    /// The offset of x, y, z.
+    pub scale: u32,
+}
+
+/// How a take is doing.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct posetape_take_status {
+    /// sizeof(posetape_take_status).
+    pub size: u32,
+    /// Nonzero while a daemon or the game's own thread is draining the ring.
+    pub has_consumer: u32,
+    /// How full the ring is, from 0 to 1.
+    pub ring_fill: f64,
+    /// Poses that found the ring full.
+    pub dropped: u64,
+    /// Below zero while the game cannot write the file; posetape_last_error() then says why. It
+    /// tries again each second.
+    pub failure: posetape_result,
+    /// Zero.
+    pub reserved: u32,
+}
+
+extensible!(posetape_take_options, posetape_layout, posetape_take_status);
+
+struct Take {
+    /// `None` once it is stopped.
+    recording: Option<Recording>,
+    finishing: Option<Finishing>,
+    file: Option<CString>,
+}
+
+static TAKES: Exclusive<Take> = Exclusive::new();
+
+#[inline(always)]
+fn with_recording<T>(
+    take: posetape_take,
+    body: impl FnOnce(&mut Recording) -> Result<T>,
+) -> Result<T> {
+    body(TAKES.hold(take)?.recording.as_mut().ok_or_else(already_stopped)?)
+}
+
+fn already_stopped() -> Failed {
+    fail(POSETAPE_ERROR_STATE, "the take has been stopped; open another")
+}
+
+#[inline(always)]
+fn pushed_code(pushed: Pushed) -> posetape_result {
+    match pushed {
+        Pushed::Accepted => POSETAPE_OK,
+        Pushed::Paused => POSETAPE_PAUSED,
+        _ => POSETAPE_DROPPED,
+    }
+}
+
+unsafe fn recording_options(options: *const posetape_take_options) -> Result<RecordingOptions> {
+    // SAFETY: the header's contract.
+    let (from, out, drops) = unsafe {
+        let from = pointers::options(options)?;
+        (from, pointers::path(from.out, "out")?, pointers::path(from.drops, "drops")?)
+    };
+    let chosen = || std::env::var_os("POSETAPE_OUT").filter(|out| !out.is_empty()).map(Into::into);
+    let mut options = RecordingOptions::new(out.or_else(chosen).unwrap_or_else(|| "takes".into()));
+    options.finalizer = choose(
+        &[Finalizer::Auto, Finalizer::Daemon, Finalizer::Game],
+        from.finalizer,
+        "finalizer",
+    )?;
+    options.take.drops = drops;
+    if from.ring_bytes != 0 {
+        options.take.ring_bytes = from.ring_bytes;
+    }
+    Ok(options)
+}
+
+/// A ring size that holds three seconds of this load, and is no smaller than the default.
+#[unsafe(no_mangle)]
+pub extern "C" fn posetape_ring_bytes_for(subjects: u32, bones: u32, fps: f64) -> u64 {
+    posetape_capture::TakeOptions::sized_for(subjects as usize, bones as usize, fps).ring_bytes
+}
+
+/// Opens a take, and in the background seals any that an earlier crash left. This takes
+/// milliseconds, so a game calls it off its main thread. At most 256 takes are open at once.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn posetape_take_open(
+    info: *const posetape_take_info,
+    options: *const posetape_take_options,
+    take: *mut posetape_take,
+) -> posetape_result {
+    // SAFETY: the header's contract.
+    call(|| unsafe {
+        let take = pointers::out(take, "take")?.write(0);
+        let (info, options) = (describe::take_info(info)?, recording_options(options)?);
+        *take = TAKES.insert(|| {
+            Ok(Take {
+                recording: Some(Recording::open(&info, &options)?),
+                finishing: None,
+                file: None,
+            })
+        })?;
+        Ok(())
+    })
+}
+
+/// Adds a subject, at any time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn posetape_take_add_subject(
+    take: posetape_take,
+    info: *const posetape_subject_info,
+    subject: *mut posetape_subject,
+) -> posetape_result {
+    // SAFETY: the header's contract.
+    call(|| unsafe {
+        let subject = pointers::out(subject, "subject")?.write(0);
+        let info = describe::subject_info(info)?;
+        *subject = with_recording(take, |take| Ok(take.add_subject(&info)?))?.to_bits();
+        Ok(())
+    })
+}
+
+/// Adds a curve to a subject. Its value comes last in each later push, and is absent before.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn posetape_take_add_curve(
+    take: posetape_take,
+    subject: posetape_subject,
+    name: *const c_char,
+) -> posetape_result {
+    call(|| {
+        // SAFETY: the header's contract.
+        let (subject, name) =
+            (SubjectId::from_bits(subject), unsafe { pointers::text(name, "name") }?);
+        with_recording(take, |take| {
+            // This gives a stale subject the same code as the other calls do.
+            take.has_room_for(subject)?;
+            Ok(take.add_curve(subject, name)?)
+        })
+    })
+}
+
+/// Ends a subject's life. Its poses stay in the take. Real-time.
+#[unsafe(no_mangle)]
+pub extern "C" fn posetape_take_remove_subject(
+    take: posetape_take,
+    subject: posetape_subject,
+) -> posetape_result {
+    call(|| with_recording(take, |take| Ok(take.remove_subject(SubjectId::from_bits(subject))?)))
+}
+
+/// Begins the frame that the next poses and markers belong to, at the engine's own time in seconds
+/// and its own frame number. Beginning the same frame again does no harm. If the time jumps back,
+/// the take goes on after a cut. Real-time.
+#[unsafe(no_mangle)]
+pub extern "C" fn posetape_take_begin_frame(
+    take: posetape_take,
+    time: f64,
+    frame: u64,
+) -> posetape_result {
+    call(|| with_recording(take, |take| Ok(take.begin_frame(time, frame)?)))
+}
+
+#[inline(always)]
+unsafe fn push(
+    take: posetape_take,
+    subject: posetape_subject,
+    transforms: Transforms<'_>,
+    (curves, curve_count): (*const f32, u32),
+    placement: *const posetape_placement,
+) -> Result<posetape_result> {
+    // SAFETY: the header's contract. The two placements have one layout.
+    let (curves, placement) = unsafe {
+        let curves = pointers::array(curves, curve_count as usize, "curves")?;
+        (curves, pointers::optional(placement.cast::<Placement>(), "placement")?)
+    };
+    let subject = SubjectId::from_bits(subject);
+    with_recording(take, |take| Ok(pushed_code(take.push(subject, transforms, curves, placement)?)))
+}
+
+/// Copies a pose into the ring. It needs a transform for each declared bone and ignores any more,
+/// and needs exactly one value for each curve. A null placement is the identity.
+/// May return POSETAPE_DROPPED or POSETAPE_PAUSED. Real-time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn posetape_take_push(
+    take: posetape_take,
+    subject: posetape_subject,
+    transforms: *const posetape_transform,
+    transform_count: u32,
+    curves: *const f32,
+    curve_count: u32,
+    placement: *const posetape_placement,
+) -> posetape_result {
+    // SAFETY: the header's contract. The two transforms have one layout.
+    answer(|| unsafe {
+        let transforms = pointers::array(
+            transforms.cast::<Transform>(),
+            transform_count as usize,
+            "transforms",
+        )?;
+        push(take, subject, transforms.into(), (curves, curve_count), placement)
+    })
+}
+
+impl posetape_layout {
+    /// Checked here in full, since `Layout::new` allocates its error.
+    #[inline(always)]
+    fn in_scalars(&self) -> Result<Layout> {
+        let Self { scalar_bytes, stride, translation, rotation, scale, .. } = *self;
+        if scalar_bytes != 4 && scalar_bytes != 8 {
+            return Err(bad_argument(format_args!(
+                "`scalar_bytes` is {scalar_bytes}; give 4 or 8"
+            )));
+        }
+        let scalars = |bytes: u32| (bytes >> scalar_bytes.trailing_zeros()) as usize;
+        let fits = |start, width| scalars(start) + width <= scalars(stride);
+        let is_whole = (stride | translation | rotation | scale) & (scalar_bytes - 1) == 0;
+        if !(is_whole && fits(translation, 3) && fits(rotation, 4) && fits(scale, 3)) {
+            return Err(bad_argument(format_args!(
+                "a layout's parts must lie in its stride, at multiples of `scalar_bytes`: {self:?}"
+            )));
+        }
+        Ok(Layout::new(scalars(stride), scalars(translation), scalars(rotation), scalars(scale))?)
+    }
+}
+
+/// Like posetape_take_push, straight from an array of the engine's own structs. Doubles are rounded
+/// once, to the nearest float. Real-time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn posetape_take_push_strided(
+    take: posetape_take,
+    subject: posetape_subject,
+    transforms: *const c_void,
+    transform_count: u32,
+    layout: *const posetape_layout,
+    curves: *const f32,
+    curve_count: u32,
+    placement: *const posetape_placement,
+) -> posetape_result {
+    // SAFETY: the header's contract.
+    answer(|| unsafe {
+        let bytes = pointers::read(layout)?;
+        let layout = bytes.in_scalars()?;
+        let length = (transform_count as usize).saturating_mul(bytes.stride as usize);
+        let transforms = if bytes.scalar_bytes == 4 {
+            Transforms::strided_f32(
+                pointers::array(transforms.cast(), length / 4, "transforms")?,
+                layout,
+            )
+        } else {
+            Transforms::strided_f64(
+                pointers::array(transforms.cast(), length / 8, "transforms")?,
+                layout,
+            )
+        };
+        push(take, subject, transforms, (curves, curve_count), placement)
+    })
+}
+
+/// Adds a named event at this frame's time, for a subject or, with subject zero, for the whole take.
+/// `duration` is in seconds. May return POSETAPE_DROPPED or POSETAPE_PAUSED. Real-time.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn posetape_take_marker(
+    take: posetape_take,
+    subject: posetape_subject,
+    name: *const c_char,
+    duration: f64,
+    text: *const c_char,
+) -> posetape_result {
+    answer(|| {
+        // SAFETY: the header's contract.
+        let (name, text) =
+            unsafe { (pointers::text(name, "name")?, pointers::text(text, "text")?) };
+        let subject = (subject != 0).then(|| SubjectId::from_bits(subject));
+        with_recording(take, |take| Ok(pushed_code(take.marker(subject, name, duration, text)?)))
+    })
+}
+
+/// Marks a jump, such as a teleport, before the subject's next pose, or with subject zero before
+/// everyone's. Nothing will blend across it. Real-time.
+#[unsafe(no_mangle)]
+pub extern "C" fn posetape_take_cut(
+    take: posetape_take,
+    subject: posetape_subject,
+) -> posetape_result {
+    call(|| {
+        with_recording(take, |take| {
+            match subject {
+                0 => take.cut_all(),
+                _ => take.cut(SubjectId::from_bits(subject))?,
+            }
+            Ok(())
+        })
+    })
+}
+
+/// Returns POSETAPE_OK if the subject's next pose would fit in the ring, and otherwise
+/// POSETAPE_PENDING. An offline renderer that would rather wait than drop can poll it. Real-time.
+#[unsafe(no_mangle)]
+pub extern "C" fn posetape_take_has_room(
+    take: posetape_take,
+    subject: posetape_subject,
+) -> posetape_result {
+    answer(|| {
+        let has_room =
+            with_recording(take, |take| Ok(take.has_room_for(SubjectId::from_bits(subject))?))?;
+        Ok(if has_room { POSETAPE_OK } else { POSETAPE_PENDING })
+    })
+}
+
+/// Says how a take that has not been stopped is doing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn posetape_take_get_status(
+    take: posetape_take,
+    status: *mut posetape_take_status,
+) -> posetape_result {
+    call(|| {
+        let now = with_recording(take, |take| {
+            Ok(posetape_take_status {
+                size: 0,
+                has_consumer: take.has_consumer().into(),
+                ring_fill: take.ring_fill(),
+                dropped: take.dropped(),
+                failure: take.failure().map_or(POSETAPE_OK, |error| Failed::from(error).0),
+                reserved: 0,
+            })
+        })?;
+        // SAFETY: the header's contract.
+        unsafe { pointers::write(status, now) }
+    })
+}
+
+/// Ends the take as complete. It never waits: the file is finished in the background.
+#[unsafe(no_mangle)]
+pub extern "C" fn posetape_take_stop(take: posetape_take) -> posetape_result {
+    call(|| {
+        let mut take = TAKES.hold(take)?;
+        take.finishing = Some(take.recording.take().ok_or_else(already_stopped)?.stop());
+        Ok(())
+    })
+}
+
+/// Waits up to `timeout_ms`, which may be zero, for a stopped take's file, and gives its absolute
+/// path. Returns POSETAPE_PENDING if it is not sealed yet, or the failure that keeps it from being
+/// sealed. Neither loses the take. `file` may be null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn posetape_take_wait(
+    take: posetape_take,
+    timeout_ms: u32,
+    file: *mut *const c_char,
+) -> posetape_result {
+    answer(|| {
+        // SAFETY: the header's contract.
+        let give = |path| unsafe { pointers::fill(file, 1, "file", [path].into_iter()) };
+        give(std::ptr::null())?;
+        let mut take = TAKES.hold(take)?;
+        let Some(finishing) = &take.finishing else {
+            return Err(fail(POSETAPE_ERROR_STATE, "the take is still recording; stop it first"));
+        };
+        if timeout_ms > 0 {
+            let _ = finishing.wait(Duration::from_millis(timeout_ms.into()));
+        }
+        let Some(path) = finishing.poll().transpose()? else { return Ok(POSETAPE_PENDING) };
+        give(take.file.get_or_insert_with(|| pointers::c_path(&path)).as_ptr())?;
+        Ok(POSETAPE_OK)
+    })
+}
+
+/// Frees the handle, if it is not zero. The file is still finished in the background: as
+/// interrupted, with all its poses, if the take was not stopped.
+#[unsafe(no_mangle)]
+pub extern "C" fn posetape_take_close(take: posetape_take) -> posetape_result {
+    call(|| if take == 0 { Ok(()) } else { TAKES.remove(take).map(drop) })
+}
+
+/// Waits up to `timeout_ms` for all background work, and returns POSETAPE_PENDING if some is left.
+/// Call it after closing every take, before the game exits. A take that is left is not lost: it is
+/// sealed at the next start.
+#[unsafe(no_mangle)]
+pub extern "C" fn posetape_wait_for_all(timeout_ms: u32) -> posetape_result {
+    answer(|| {
+        let is_done = posetape::wait_for_recordings(Duration::from_millis(timeout_ms.into()));
+        Ok(if is_done { POSETAPE_OK } else { POSETAPE_PENDING })
+    })
+}
+
+/// Seals, without opening a take, what a game with these folders left when it crashed. It blocks.
+/// `sealed` gets the number of files, and may be null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn posetape_seal_abandoned(
+    options: *const posetape_take_options,
+    sealed: *mut u32,
+) -> posetape_result {
+    // SAFETY: the header's contract.
+    call(|| unsafe {
+        let events = posetape::seal_abandoned(&recording_options(options)?)?;
+        let count = events.iter().filter(|event| matches!(event, Event::Sealed { .. })).count();
+        pointers::fill(sealed, 1, "sealed", [count as u32].into_iter())?;
+        events.into_iter().try_for_each(|event| match event {
+            Event::Failed { error, .. } => Err(error.into()),
+            _ => Ok(()),
+        })
+    })
+}
