@@ -72,17 +72,15 @@ class Camera {
    * @returns {Vector}
    */
   project(point) {
-    /** @type {Vector} */
-    const offset = [
-      point[0] - this.target[0],
-      point[1] - this.target[1],
-      point[2] - this.target[2],
-    ];
-    const depth = this.distance - dot(offset, this.back);
+    const { target, right, up, back } = this;
+    const x = point[0] - target[0];
+    const y = point[1] - target[1];
+    const z = point[2] - target[2];
+    const depth = this.distance - (x * back[0] + y * back[1] + z * back[2]);
     const scale = this.focal / depth;
     return [
-      this.width / 2 + dot(offset, this.right) * scale,
-      this.height / 2 - dot(offset, this.up) * scale,
+      this.width / 2 + (x * right[0] + y * right[1] + z * right[2]) * scale,
+      this.height / 2 - (x * up[0] + y * up[1] + z * up[2]) * scale,
       depth,
     ];
   }

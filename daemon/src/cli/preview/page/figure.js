@@ -1,5 +1,5 @@
 // One subject at one time: posing it, drawing it, and finding the bone under the mouse.
-/* global clamp, mix, COLOURS */
+/* global clamp, COLOURS */
 /* exported AXIS_COLOURS, Figure, boneColours */
 "use strict";
 
@@ -42,23 +42,27 @@ class Figure {
     this.track = track;
     this.camera = camera;
     this.missing = missing;
-    /** @type {(point: number, axis: number) => number} */
-    const at = (point, axis) =>
-      mix(track.coordinate(from, point, axis), track.coordinate(to, point, axis), weight);
     /** @type {Vector[]} */
-    this.world = track.rig.parents.map((_, point) => [at(point, 0), at(point, 1), at(point, 2)]);
+    this.world = track.rig.parents.map(() => [0, 0, 0]);
+    track.addPoints(from, 1 - weight, this.world);
+    track.addPoints(to, weight, this.world);
     this.screen = this.world.map((point) => camera.project(point));
     this.depth = Math.max(this.screen[this.screen.length >> 1][2], camera.near);
     /** About how tall it is on the screen. */
     this.pixels = (track.size * camera.focal) / this.depth;
+    this.detailed = this.pixels >= DETAILED;
   }
 
   /** The points that end a bone which is wholly in front of the camera. */
   ends() {
     const { screen, camera, track } = this;
-    return track.rig.parents.flatMap((parent, point) =>
-      parent >= 0 && Math.min(screen[point][2], screen[parent][2]) > camera.near ? point : [],
-    );
+    const ends = [];
+    for (let point = 0; point < screen.length; point++) {
+      const parent = track.rig.parents[point];
+      if (parent < 0) continue;
+      if (screen[point][2] > camera.near && screen[parent][2] > camera.near) ends.push(point);
+    }
+    return ends;
   }
 
   /** @param {number} point The end of a bone. */
@@ -85,7 +89,7 @@ class Figure {
 
   /** @param {CanvasRenderingContext2D} pen @param {number} ground Its height. */
   drawShadow(pen, ground) {
-    if (this.pixels < DETAILED) return;
+    if (!this.detailed) return;
     pen.beginPath();
     for (const point of this.ends().filter((end) => !this.isTether(end))) {
       const [a, b] = [this.world[point], this.world[this.track.rig.parents[point]]];
@@ -99,10 +103,10 @@ class Figure {
   /** @param {CanvasRenderingContext2D} pen @param {boolean} selected */
   draw(pen, selected) {
     pen.globalAlpha = this.missing ? 0.3 : selected ? 1 : 0.7;
-    if (this.pixels < DETAILED || this.track.rig.bones.length === 1) this.drawLines(pen);
+    if (!this.detailed || this.track.rig.bones.length === 1) this.drawLines(pen);
     else this.drawSolid(pen);
     const [x, y, depth] = this.screen[this.track.root];
-    if (depth > this.camera.near && (selected || this.pixels < 8 || this.screen.length < 5)) {
+    if (depth > this.camera.near && (selected || this.pixels < 20 || this.screen.length < 5)) {
       pen.fillStyle = selected ? COLOURS.accent : COLOURS.text;
       pen.beginPath();
       pen.arc(x, y, selected ? 3.5 : 2, 0, 2 * Math.PI);
@@ -114,9 +118,14 @@ class Figure {
   drawLines(pen) {
     const { screen, track } = this;
     const colours = boneColours(track.rig);
-    const ends = this.ends().filter((point) => !this.isTether(point));
+    /** @param {number} point */
+    const isSpeck = (point) => {
+      const [a, b] = [screen[track.rig.parents[point]], screen[point]];
+      return Math.abs(a[0] - b[0]) + Math.abs(a[1] - b[1]) < 0.7;
+    };
+    const ends = this.ends().filter((point) => !isSpeck(point) && !this.isTether(point));
     // Hairlines are much the quickest to draw, which a crowd needs.
-    Object.assign(pen, { lineWidth: this.pixels < 70 ? 1 : 2, lineCap: "butt" });
+    Object.assign(pen, { lineWidth: screen.length < 5 ? 2 : 1, lineCap: "butt" });
     for (const colour of new Set(colours)) {
       pen.beginPath();
       for (const point of ends) {

@@ -6,6 +6,9 @@
 /** How many keys of the root's path are drawn on each side of the playhead. */
 const PATH_KEYS = 1200;
 
+/** The nearest figures are drawn in detail, until they have this many points between them. */
+const DETAILED_POINTS = 900;
+
 class Stage {
   /** @param {HTMLCanvasElement} canvas @param {Player} player */
   constructor(canvas, player) {
@@ -72,6 +75,11 @@ class Stage {
       return blend ? new Figure(track, blend, camera) : [];
     });
     this.figures.sort((a, b) => b.depth - a.depth);
+    let points = 0;
+    for (const figure of this.figures.toReversed()) {
+      if (figure.depth > camera.near) points += figure.world.length;
+      if (points > DETAILED_POINTS && figure.track !== selected) figure.detailed = false;
+    }
 
     const pen = clearCanvas(canvas);
     this.drawGrid(pen);

@@ -117,6 +117,22 @@ class Track {
   }
 
   /**
+   * Adds `weight` times each of a key's points to `sums`. A crowd needs this to be quicker than
+   * asking for each coordinate.
+   * @param {number} key @param {number} weight @param {Vector[]} sums
+   */
+  addPoints(key, weight, sums) {
+    for (let axis = 0; axis < 3; axis++) {
+      const corner = this.corner(key, axis) * weight;
+      const step = (this.extent(key, axis) / 0xffff) * weight;
+      const first = key * this.rowBytes + Row.POINTS + 2 * axis;
+      for (let point = 0; point < sums.length; point++) {
+        sums[point][axis] += corner + step * this.rows.getUint16(first + 6 * point, true);
+      }
+    }
+  }
+
+  /**
    * NaN before the curve was added.
    * @param {number} key @param {number} curve
    */

@@ -168,7 +168,7 @@ class Timeline {
     });
     if (!fps) return;
     Object.assign(pen, { fillStyle: COLOURS.quiet, textAlign: "right" });
-    pen.fillText(`usually ${(1000 / fps).toFixed(1)} ms`, GUTTER + this.width - 6, top + 13);
+    pen.fillText(`usually ${(1000 / fps).toFixed(1)} ms`, GUTTER + this.width - 6, top + 17);
   }
 
   /** @param {CanvasRenderingContext2D} pen @param {Lane} lane */
@@ -183,7 +183,8 @@ class Timeline {
       pen.globalAlpha = isOwn ? 0.35 : 0.2;
       pen.fillRect(x, top, wide, height);
       pen.globalAlpha = isOwn ? 1 : 0.5;
-      pen.fillRect(x - 1, top, 2, height);
+      // Many hitches must not hide the frame times under them.
+      pen.fillRect(x - 1, top, 2, event.kind === "hitch" ? 9 : height);
       if (event.kind !== "marker") return;
       const label = event.text.split("\n")[0];
       const room = this.xOf(events[index + 1]?.time ?? this.whole) - x - 8;
