@@ -1,1 +1,40 @@
-//! Frozen fixtures.
+//! A game built on a released ring layout keeps working with every later daemon.
+
+use posetape_capture::internal::prepare_drop_folder;
+use posetape_format::{Channel, Space, Status};
+use posetape_tests::Stage;
+
+use crate::stored;
+
+/// A 64 KiB ring of version 1, as its game left it. The game pushed a one-bone prop at x = frame on
+/// frames 0 to 499, at 64 Hz, with no daemon. It cut at frame 3, set a marker at 4, pushed a NaN at
+/// 5 and added a curve at 6.
+const RING: &[u8] = include_bytes!("fixtures/v1.ring");
+
+#[test]
+fn a_frozen_version_1_ring_is_sealed_whole() {
+    let stage = Stage::default();
+    let drops = prepare_drop_folder(&stage.drops()).unwrap();
+    let id: String = RING[16..32].iter().map(|byte| format!("{byte:02x}")).collect();
+    for (extension, bytes) in [("game-lock", &[][..]), ("consumer-lock", &[]), ("ring", RING)] {
+        std::fs::write(drops.join(format!("{id}.{extension}")), bytes).unwrap();
+    }
+    let sequence = stage.seal();
+    let (report, events) = (sequence.report(), sequence.events().unwrap());
+    assert_eq!((sequence.info().name.as_str(), report.status), ("frozen", Status::Complete));
+    assert_eq!((report.stored + report.dropped, report.rejected), (499, 1));
+    assert_eq!(events.gaps[0].frames, [report.stored + 1, 499]);
+    assert_eq!((events.rejections[0].frame, events.rejections[0].channel), (5, Channel::Bone(0)));
+    assert_eq!((events.markers[0].time, events.markers[0].text.as_str()), (4.0 / 64.0, "hard"));
+    assert_eq!(events.clock[0].engine_time, 100.0);
+    let poses = stored(&sequence, Space::Local);
+    assert!(poses.len() > 200);
+    for (frame, pose) in (0..).filter(|&frame| frame != 5).zip(poses) {
+        assert_eq!(
+            (pose.frame(), pose.time(), pose.after_cut()),
+            (frame, frame as f64 / 64.0, frame == 3)
+        );
+        assert_eq!(pose.transforms(), crate::at_x(frame as f64));
+        assert_eq!(pose.curves(), &[0.5][..usize::from(frame >= 6)]);
+    }
+}
