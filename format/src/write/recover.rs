@@ -15,7 +15,7 @@ use crate::file::events::read_events;
 use crate::file::framing::TakeId;
 use crate::read::backing::Backing;
 use crate::{
-    Convention, Error, ErrorKind, Events, Gap, Rejection, Report, Result, Status, TakeInfo,
+    Channel, Convention, Error, ErrorKind, Events, Gap, Rejection, Report, Result, Status, TakeInfo,
 };
 
 /// What [`recover`] saved, and what it could not.
@@ -199,11 +199,19 @@ impl<S: Storage> Copy<S> {
     }
 
     fn missing_before(&mut self, subject: usize, time: f64) -> Result<()> {
+        let shape = self.journal.shape(subject)?;
+        let is_declared = |channel| match channel {
+            Channel::Bone(bone) => bone < shape.bones,
+            Channel::Curve(curve) => curve < shape.curves,
+            Channel::Placement => true,
+        };
         while self.missing[subject].front().is_some_and(|push| push.time() < time) {
             tolerate(match self.missing[subject].pop_front() {
                 Some(Missing::Gap(gap)) => {
                     self.journal.add_gap(subject, gap.poses, gap.times, gap.frames, gap.cause)
                 }
+                // Its channel's description was lost, so it counts as lost too.
+                Some(Missing::Rejection(rejection)) if !is_declared(rejection.channel) => Ok(()),
                 Some(Missing::Rejection(rejection)) => self.journal.add_rejection(rejection),
                 None => Ok(()),
             })?;

@@ -7,6 +7,7 @@ mod choosing;
 mod corpus;
 #[cfg(feature = "fbx")]
 mod fbx;
+mod fuzzed;
 #[cfg(feature = "gltf")]
 mod gltf;
 mod support;
