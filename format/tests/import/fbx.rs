@@ -1,6 +1,9 @@
 //! Text FBX files, written by hand so that the right pose has a closed form.
 
-use posetape_format::{Convention, Handedness, Space, Up};
+use posetape_format::{
+    Bone, Convention, ExportOptions, Handedness, Skeleton, Space, SubjectInfo, TakeInfo, Transform,
+    Up, Writer, export, import,
+};
 
 use crate::support::*;
 
@@ -147,4 +150,41 @@ fn a_scene_with_x_up_is_turned_upright() {
 fn a_broken_file_is_refused() {
     assert_refused("a.fbx", b"Kaydara FBX Binary  \0\x1a\0\xe8\x1c\0\0\xff", &["as FBX"]);
     assert_refused("a.fbx", &arm(&[])[..700], &["a.fbx"]);
+}
+
+#[test]
+fn what_posetape_wrote_reads_back_as_its_subjects_frames_curves_and_cuts() {
+    let mut info = TakeInfo::new("take", Convention::GLTF);
+    let rate = *info.rate.insert("30000/1001".parse().unwrap());
+    let mut writer = Writer::in_memory(&info).unwrap();
+    let names = [["root", "pelvis"], ["base", "lid"]];
+    for [root, child] in names {
+        let bone = |name, parent| Bone::new(name, parent, Transform::IDENTITY);
+        let skeleton = Skeleton::new(vec![bone(root, None), bone(child, Some(0))]).unwrap();
+        let subject = writer.add_subject(&SubjectInfo::new(root, skeleton)).unwrap();
+        writer.add_curve(subject, &format!("{child}Open")).unwrap();
+    }
+    for frame in 0..=30 {
+        let pose = [Transform::from_translation([frame as f32, 0.0, 0.0]), Transform::IDENTITY];
+        writer.begin_frame(rate.time_of(frame), frame).unwrap();
+        for subject in 0..2 {
+            writer.push(subject, &pose, &[0.25], None).unwrap();
+        }
+        if frame == 9 {
+            (0..2).for_each(|subject| writer.cut(subject).unwrap());
+        }
+    }
+    let (take, folder) = (writer.finish().unwrap(), tempfile::tempdir().unwrap());
+    let path = folder.path().join("take.fbx");
+    export(&take, &path, &ExportOptions::default(), |_| ()).unwrap();
+
+    let back = import(&path, &Default::default()).unwrap();
+    assert_eq!((back.rate(), back.subjects().len(), back.report().stored), (Some(rate), 2, 62));
+    assert_eq!(back.events().unwrap().cuts, take.events().unwrap().cuts);
+    for (subject, names) in names.iter().enumerate() {
+        assert_eq!(bone_names(&back, subject), names);
+        assert_eq!(back.subject(subject).unwrap().info().curves, [format!("{}Open", names[1])]);
+        assert_eq!(sample(&back, subject, 0.5, Space::Local).curves(), [0.25]);
+        assert_near(position(&back, names[1], rate.time_of(30)), [3000.0, 0.0, 0.0], 1e-3);
+    }
 }

@@ -258,6 +258,7 @@ fn a_broken_file_is_refused_with_the_place() {
         ("/accessors/0/type", json!("VEC3"), "SCALAR"),
         ("/accessors/1/bufferView", Value::Null, "zero quaternion"),
         ("/animations/0/samplers/0/interpolation", json!("BOUNCE"), "BOUNCE"),
+        ("/animations/0/channels/0/target/path", json!("Rotation"), "path \"Rotation\""),
     ] {
         let mut gltf = whole.clone();
         *gltf.json.pointer_mut(pointer).unwrap() = value;

@@ -85,6 +85,15 @@ impl Animation {
                 document.entry("nodes", node, || format!("the node of {place}"))?;
             }
             let Some((node, target)) = Target::of(channel, curves) else {
+                let (target, known) = (&channel["target"], ["weights", "pointer"]);
+                let path = &target["path"];
+                let is_extended = target.get("extensions").is_some();
+                if target.get("node").is_some() && !is_extended && !known.iter().any(|k| path == k)
+                {
+                    return Err(Error::invalid(format!(
+                        "{place} has the path {path}; give translation, rotation, scale or weights"
+                    )));
+                }
                 left_out += 1;
                 continue;
             };
