@@ -1,6 +1,8 @@
 //! What the tests and benchmarks share.
 
+pub mod audit;
 mod process;
+pub mod script;
 mod stage;
 
 pub use process::{Finished, Running, run, wait_until};
