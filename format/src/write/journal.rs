@@ -274,6 +274,11 @@ impl<S: Storage> Journal<S> {
         cause: GapCause,
     ) -> Result<()> {
         self.check_is_next(subject, times[0])?;
+        self.enter_gap(Gap { subject, poses, times, frames, cause })
+    }
+
+    fn enter_gap(&mut self, gap: Gap) -> Result<()> {
+        let Gap { subject, poses, times, frames, cause } = gap;
         limits::check_time(times[1])?;
         if times[1] < times[0] {
             return Err(Error::invalid("a gap ends before it begins"));
@@ -282,29 +287,37 @@ impl<S: Storage> Journal<S> {
         account.add_dropped(poses)?;
         account.saw(times[1], frames[1]);
         account.cut_pending |= cause == GapCause::Damage;
-        self.events.gaps.push(Gap { subject, poses, times, frames, cause });
+        self.events.gaps.push(gap);
         self.count_event(0)
     }
 
     /// The subject's next push is number `serial`, at `time` and `frame`. Enters any pushes before
     /// it that never arrived as lost to damage.
     pub fn skip_to(&mut self, subject: usize, serial: u64, time: f64, frame: u64) -> Result<()> {
-        let Some(missing) = serial.checked_sub(self.pushed(subject)?) else {
+        let last = self.ledger.account(subject)?.last_push;
+        self.skip_since(subject, last, serial, time, frame)
+    }
+
+    /// Like [`skip_to`](Self::skip_to), when the lost pushes may lie anywhere after the time and
+    /// frame `last`, also among the gaps and rejections that were entered since.
+    pub(super) fn skip_since(
+        &mut self,
+        subject: usize,
+        last: Option<(f64, u64)>,
+        serial: u64,
+        time: f64,
+        frame: u64,
+    ) -> Result<()> {
+        let Some(poses) = serial.checked_sub(self.pushed(subject)?) else {
             return Err(Error::invalid(format!("push {serial} of subject {subject} came twice")));
         };
-        if missing == 0 {
+        if poses == 0 {
             return Ok(());
         }
-        let last = self.ledger.account(subject)?.last_push;
         let (start, first) = last.map_or((0.0, 0), |(t, f)| (t.next_up(), f.saturating_add(1)));
         let frames = [first, frame.saturating_sub(1).max(first)];
-        self.add_gap(
-            subject,
-            missing,
-            [start, time.next_down().max(start)],
-            frames,
-            GapCause::Damage,
-        )
+        let times = [start, time.next_down().max(start)];
+        self.enter_gap(Gap { subject, poses, times, frames, cause: GapCause::Damage })
     }
 
     /// Stores a pose, or rejects it. `fill` writes its row, of the subject's bones and `curves` values.
@@ -380,6 +393,11 @@ impl<S: Storage> Journal<S> {
         let is_new = self.ledger.notes.len() < MOST_NOTES && !self.ledger.notes.contains(&note);
         self.ledger.notes.extend(is_new.then_some(note));
         is_new
+    }
+
+    /// Whether a line of the report begins with `start`.
+    pub fn has_note(&self, start: &str) -> bool {
+        self.ledger.notes.iter().any(|note| note.starts_with(start))
     }
 
     /// Sets the report's count of markers that found the ring full.

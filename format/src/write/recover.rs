@@ -198,6 +198,10 @@ impl<S: Storage> Copy<S> {
         Ok(())
     }
 
+    fn last_push(&self, subject: usize) -> Option<(f64, u64)> {
+        self.journal.ledger().subjects[subject].last_push
+    }
+
     fn missing_before(&mut self, subject: usize, time: f64) -> Result<()> {
         let shape = self.journal.shape(subject)?;
         let is_declared = |channel| match channel {
@@ -225,12 +229,13 @@ impl<S: Storage> Copy<S> {
             return Err(Error::invalid("a chunk does not fit its subject"));
         }
         for (index, key) in chunk.keys.iter().enumerate() {
+            let last = self.last_push(subject);
             self.missing_before(subject, key.time)?;
             // A power loss can bring back records that a resumed daemon had cut off and written again.
             if key.serial() < self.journal.pushed(subject)? {
                 continue;
             }
-            self.journal.skip_to(subject, key.serial(), key.time, key.frame)?;
+            self.journal.skip_since(subject, last, key.serial(), key.time, key.frame)?;
             let stamp = Stamp { time: key.time, frame: key.frame, after_cut: key.after_cut() };
             self.journal.add_pose(subject, stamp, chunk.shape.curves, |row| {
                 chunk.read_row(index, row);
@@ -244,11 +249,15 @@ impl<S: Storage> Copy<S> {
     fn endings(&mut self, survey: &Survey<'_>) -> Result<()> {
         let last_frame = self.journal.ledger().timing.last_number();
         for subject in 0..self.missing.len() {
+            let last = self.last_push(subject);
             self.missing_before(subject, f64::INFINITY)?;
             if let Some((&pushed, end)) = survey.pushed.get(subject).zip(survey.duration) {
                 let after = last_frame.saturating_add(1);
-                tolerate(self.journal.skip_to(subject, pushed, end.next_up(), after))?;
+                tolerate(self.journal.skip_since(subject, last, pushed, end.next_up(), after))?;
             }
+        }
+        for &subject in &survey.pending_cuts {
+            tolerate(self.journal.cut(subject))?;
         }
         Ok(())
     }

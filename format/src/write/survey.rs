@@ -37,6 +37,8 @@ pub(super) struct Survey<'a> {
     pub(super) notes: Vec<String>,
     pub(super) error_bound: Option<f64>,
     pub(super) lost_markers: u64,
+    /// The subjects whose cut waits for their next pose, at the last checkpoint.
+    pub(super) pending_cuts: Vec<usize>,
     /// Each subject once took a record, so a file cannot name more than this.
     pub(super) most_subjects: usize,
 }
@@ -113,6 +115,8 @@ impl<'a> Survey<'a> {
             Some(Kind::CHECKPOINT) => {
                 let checkpoint = access::<archives::Checkpoint>(archive)?;
                 self.lost_markers = checkpoint.lost_markers.into();
+                self.pending_cuts =
+                    checkpoint.pending_cuts.iter().map(|id| id.to_native() as usize).collect();
                 self.notes.extend(checkpoint.notes.iter().filter_map(|note| text(note).ok()));
                 return Ok(Some(checkpoint.ring_position.into()));
             }
