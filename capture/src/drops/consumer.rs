@@ -50,7 +50,16 @@ pub struct Consumer {
     files: DropFiles,
     ring: File,
     game_lock: File,
-    _consumer_lock: File,
+    _consumer_lock: Held,
+}
+
+/// A lock that is freed by name, since closing it would leave it with any child forked meanwhile.
+struct Held(File);
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
 }
 
 impl Consumer {
@@ -80,6 +89,7 @@ impl Consumer {
                 return Err(Error::io("lock it", &files.consumer_lock(), &cause));
             }
         }
+        let consumer_lock = Held(consumer_lock);
         // Opened only now: the lock's last holder may have finished the take and removed it.
         let Some(ring) = open_existing(&path)? else { return Ok(Claim::Gone) };
         let (mapping, info) = Mapping::open(&ring, &path, files.id())?;
@@ -189,9 +199,10 @@ impl Consumer {
         (0..mapping.geometry.seats()).filter_map(|seat| GapRecord::saved(mapping.seat(seat)))
     }
 
-    /// Markers that found the ring full.
-    pub fn lost_markers(&self) -> u64 {
-        self.mapping().word(Word::LostMarkers).load(Ordering::Relaxed)
+    /// Markers that found the ring full, unless a cut in its file may have wiped the count.
+    pub fn lost_markers(&self) -> Option<u64> {
+        let count = self.mapping().word(Word::LostMarkers).load(Ordering::Relaxed);
+        self.check_file().ok().map(|()| count)
     }
 
     /// Where an earlier consumer put the partial.

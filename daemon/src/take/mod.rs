@@ -2,6 +2,7 @@
 
 mod batch;
 pub(crate) mod naming;
+mod notes;
 pub(crate) mod orphans;
 mod partial_file;
 mod seal;

@@ -11,7 +11,7 @@ use posetape_format::{Sequence, Status};
 use super::naming::partial_id;
 use super::partial_file::PartialFile;
 use super::start::rebuild;
-use super::{seal, session};
+use super::{notes, seal, session};
 use crate::context::Context;
 use crate::{Error, ErrorKind, Result};
 
@@ -74,22 +74,20 @@ fn seal_orphan(context: &Arc<Context>, file: PartialFile) -> Result<()> {
     let sealed = Sequence::open(&path).ok().filter(|sequence| sequence.verify().is_ok());
     let sealed = sealed.map(|sequence| (sequence.info().name.clone(), sequence.report().clone()));
     // The locks are held until the file has its name, so that no other daemon starts on it.
-    let (name, report, _locks) = match sealed {
+    let (name, report, file, _replaced) = match sealed {
         Some((name, report)) => {
             context.disk.sync(&file.file).map_err(|cause| Error::io("sync it", &path, &cause))?;
-            (name, report, (file, None))
+            (name, report, file, None)
         }
         None => {
             let Some((mut journal, damaged)) = reopen(context, file)? else { return Ok(()) };
-            let note =
-                "its ring was lost, as in a reboot, so the last poses may be missing, uncounted";
-            journal.add_note(note.into());
+            journal.add_note(notes::RING_LOST.into());
             let name = journal.info().name.clone();
             let (file, report) = seal::seal(context, journal, Status::Interrupted)?;
-            (name, report, (file, damaged))
+            (name, report, file, damaged)
         }
     };
-    context.sealed(seal::give_name(context, &path, &name, None)?, report);
+    context.sealed(seal::give_name(context, file, &name, None)?, report);
     Ok(())
 }
 

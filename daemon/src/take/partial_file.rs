@@ -1,14 +1,15 @@
 //! A locked partial as the journal's storage. It waits out a full disk, and outlives its folder.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File, Metadata, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use posetape_capture::internal::Pulse;
-use posetape_format::internal::{Backing, Storage};
+use posetape_capture::internal::{Consumer, Pulse};
+use posetape_format::internal::{Backing, Journal, Storage};
 
+use super::notes;
 use crate::context::Context;
 use crate::{Error, Result};
 
@@ -19,8 +20,11 @@ pub(super) struct PartialFile {
     pub(super) path: PathBuf,
     context: Arc<Context>,
     pulse: Pulse,
-    /// Whether a write has had to wait for space.
-    pub(super) was_full: bool,
+    /// Whether the file system gives an open file and its name the same number. Some shares do not.
+    has_identity: bool,
+    /// What the take's report has yet to be told.
+    notes: Vec<String>,
+    has_reported_vanishing: bool,
 }
 
 impl PartialFile {
@@ -46,7 +50,38 @@ impl PartialFile {
 
     fn new(context: &Arc<Context>, file: File, path: &Path, pulse: Pulse) -> Self {
         let (file, path, context) = (Arc::new(file), path.to_owned(), context.clone());
-        Self { file, path, context, pulse, was_full: false }
+        let has_identity = path.metadata().is_ok_and(|named| is_same_file(&file, &named));
+        let (notes, has_reported_vanishing) = (Vec::new(), false);
+        Self { file, path, context, pulse, has_identity, notes, has_reported_vanishing }
+    }
+
+    fn note(&mut self, note: &str) {
+        if !self.notes.iter().any(|kept| kept == note) {
+            self.notes.push(note.to_owned());
+        }
+    }
+
+    pub(super) fn note_failed_sync(&mut self, cause: &io::Error) {
+        self.note(&format!("{}: {cause}", notes::FAILED_SYNC));
+    }
+
+    /// Syncs the file. A failure is noted, since the system tells it to one sync only.
+    pub(super) fn sync(&mut self) {
+        if let Err(cause) = self.context.disk.sync(&self.file) {
+            self.note_failed_sync(&cause);
+        }
+    }
+
+    /// Passes on what has befallen a journal's file, and returns whether any of it is new.
+    pub(super) fn report(journal: &mut Journal<Self>) -> bool {
+        let mut is_news = false;
+        for note in std::mem::take(&mut journal.storage().notes) {
+            if journal.add_note(note.clone()) {
+                tracing::warn!(partial = ?journal.storage().path, "{note}");
+                is_news = true;
+            }
+        }
+        is_news
     }
 
     pub(super) fn folder(&self) -> &Path {
@@ -58,23 +93,56 @@ impl PartialFile {
         Backing::of(&self.file, &self.path)
     }
 
-    /// Whether someone has deleted or moved the file. Its bytes live on for as long as it is open.
+    /// Whether someone has deleted, moved or replaced the file. Its bytes live on for as long as it is open.
     pub(super) fn has_vanished(&self) -> bool {
         use io::ErrorKind::{NotADirectory, NotFound};
-        self.path
-            .symlink_metadata()
-            .is_err_and(|cause| matches!(cause.kind(), NotFound | NotADirectory))
+        match self.path.metadata() {
+            Ok(named) => self.has_identity && !is_same_file(&self.file, &named),
+            Err(cause) => matches!(cause.kind(), NotFound | NotADirectory),
+        }
+    }
+
+    /// Puts a partial that has vanished back under its name. Returns whether it has a name now.
+    pub(super) fn restore(&mut self) -> bool {
+        if !self.has_vanished() {
+            return true;
+        }
+        let Err(error) = self.move_to(&self.path.clone()) else {
+            self.note(notes::MADE_AGAIN);
+            return true;
+        };
+        if !std::mem::replace(&mut self.has_reported_vanishing, true) {
+            tracing::error!(
+                "the partial was deleted, and only this daemon still holds it: {error}"
+            );
+        }
+        false
+    }
+
+    /// Closing a partial that has vanished would lose it, so this waits for its folder. A daemon
+    /// that has to stop first saves it in the temporary folder, and tells the drop.
+    pub(super) fn secure(&mut self, consumer: Option<&Consumer>) -> Result<()> {
+        while !self.restore() {
+            if !self.pause() {
+                let refuge = std::env::temp_dir().join(self.path.file_name().unwrap_or_default());
+                tracing::error!(partial = ?refuge, "the output folder is gone, so the take moves");
+                self.move_to(&refuge)?;
+                return consumer.map_or(Ok(()), |consumer| consumer.set_partial_path(&refuge));
+            }
+        }
+        Ok(())
     }
 
     /// Copies the open file to `path`, and goes on there.
-    pub(super) fn move_to(&mut self, path: &Path) -> Result<()> {
+    fn move_to(&mut self, path: &Path) -> Result<()> {
         let mut copy = Self::create(&self.context, &scratch_path(path), self.pulse.clone())?;
         let copied =
             copy.copy_from(&self.file).map_err(|cause| Error::io("write it", path, &cause));
         copied
             .and_then(|()| copy.rename_over(path))
             .inspect_err(|_| _ = fs::remove_file(&copy.path))?;
-        *self = Self { was_full: self.was_full, ..copy };
+        copy.notes.append(&mut self.notes);
+        *self = copy;
         Ok(())
     }
 
@@ -101,13 +169,20 @@ impl PartialFile {
     }
 
     /// Sleeps a moment. Returns false at once if the daemon is stopping.
-    pub(super) fn pause(&self) -> bool {
+    fn pause(&self) -> bool {
         let goes_on = !self.context.is_stopping();
         if goes_on {
             self.pulse.beat();
             std::thread::sleep(RETRY);
         }
         goes_on
+    }
+}
+
+impl Drop for PartialFile {
+    /// Closing is not enough: a sync that is under way, or a forked child, shares the lock.
+    fn drop(&mut self) {
+        let _ = self.file.unlock();
     }
 }
 
@@ -126,7 +201,7 @@ impl Storage for PartialFile {
                     if !std::mem::replace(&mut has_waited, true) {
                         tracing::error!(partial = ?self.path, "the disk is full; the take goes on once space is freed");
                     }
-                    self.was_full = true;
+                    self.note(notes::WAS_FULL);
                 }
                 result => return result,
             }
@@ -135,9 +210,8 @@ impl Storage for PartialFile {
 
     fn truncate(&mut self, length: u64) -> io::Result<()> {
         self.context.disk.truncate(&self.file, length)?;
-        // Otherwise a power loss could bring back the old records, among the new ones. A disk that
-        // fails this sync fails the next too, and that one is reported.
-        let _ = self.context.disk.sync(&self.file);
+        // Otherwise a power loss could bring back the old records, among the new ones.
+        self.sync();
         Ok(())
     }
 }
@@ -149,6 +223,17 @@ pub(super) fn scratch_path(partial: &Path) -> PathBuf {
 
 pub(super) fn folder_of(partial: &Path) -> &Path {
     partial.parent().unwrap_or(partial)
+}
+
+/// Windows offers no stable way to ask, so there a replaced partial passes for the open one.
+#[cfg_attr(not(unix), allow(unused_variables))]
+fn is_same_file(open: &File, named: &Metadata) -> bool {
+    #[cfg(unix)]
+    if let Ok(open) = open.metadata() {
+        use std::os::unix::fs::MetadataExt;
+        return (open.dev(), open.ino()) == (named.dev(), named.ino());
+    }
+    true
 }
 
 /// Some network file systems have no locks. The drop's consumer lock still keeps writers apart there.

@@ -9,18 +9,11 @@ use posetape_format::internal::{Backing, Journal, Partial, rename_new};
 use posetape_format::{Report, Sequence, Status};
 
 use super::naming::{candidates, partial_id};
+use super::notes;
 use super::partial_file::{PartialFile, folder_of};
 use crate::context::Context;
 use crate::disk::Step;
 use crate::{Error, Result};
-
-const FAILED_SYNC: &str = "a sync to the disk failed, so keep a copy of this file on another disk";
-
-pub(super) fn note_failed_sync(journal: &mut Journal<PartialFile>, cause: &io::Error) {
-    if journal.add_note(format!("{FAILED_SYNC}: {cause}")) {
-        tracing::error!(partial = ?journal.storage().path, "a sync to the disk failed: {cause}");
-    }
-}
 
 /// Writes the index, the report and the trailer, and syncs them. The file is still locked.
 pub(super) fn seal(
@@ -28,25 +21,50 @@ pub(super) fn seal(
     mut journal: Journal<PartialFile>,
     status: Status,
 ) -> Result<(PartialFile, Report)> {
+    PartialFile::report(&mut journal);
     let mut report = journal.seal(status)?;
     context.disk.reached(Step::IndexWritten);
-    if let Err(cause) = context.disk.sync(&journal.storage().file) {
-        note_failed_sync(&mut journal, &cause);
+    journal.storage().sync();
+    // What happened meanwhile belongs in the report too. It has room for only so many notes.
+    while PartialFile::report(&mut journal) {
         report = journal.seal(status)?;
-        // The report already says that syncs fail.
-        let _ = context.disk.sync(&journal.storage().file);
+        journal.storage().sync();
     }
-    let file = journal.into_storage();
+    let has_failed_sync = journal.has_note(notes::FAILED_SYNC);
+    let mut file = journal.into_storage();
     // After a failed sync the system may have thrown written pages away.
-    if report.notes.iter().any(|note| note.starts_with(FAILED_SYNC)) {
+    if has_failed_sync {
+        file.restore();
         Sequence::open(&file.path)?.verify()?;
     }
     context.disk.reached(Step::Synced);
     Ok((file, report))
 }
 
-/// Renames a sealed partial within its folder, to the first of its take's names that is free.
+/// Gives a sealed partial its name, and tells the game. It stays open until then, so that it can
+/// be made again if it vanishes.
 pub(super) fn give_name(
+    context: &Context,
+    mut partial: PartialFile,
+    take_name: &str,
+    consumer: Option<&Consumer>,
+) -> Result<PathBuf> {
+    let file = loop {
+        partial.secure(consumer)?;
+        match rename(context, &partial.path, take_name, consumer) {
+            Err(_) if partial.has_vanished() => {}
+            renamed => break renamed?,
+        }
+    };
+    // On Windows its lock would keep the game from reading it.
+    drop(partial);
+    context.disk.reached(Step::Renamed);
+    confirm_name(context, &file, consumer);
+    Ok(file)
+}
+
+/// Renames a partial within its folder, to the first of its take's names that is free.
+fn rename(
     context: &Context,
     partial: &Path,
     take_name: &str,
@@ -67,11 +85,7 @@ pub(super) fn give_name(
             rename_new(partial, &file)
         };
         match renamed {
-            Ok(()) => {
-                context.disk.reached(Step::Renamed);
-                confirm_name(context, &file, consumer);
-                return Ok(file);
-            }
+            Ok(()) => return Ok(file),
             Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {}
             Err(cause) => return Err(Error::io("give the sealed take this name", &file, &cause)),
         }

@@ -8,9 +8,9 @@ use posetape_format::internal::Journal;
 use posetape_format::{Sequence, Status};
 
 use super::batch::Batch;
-use super::naming::partial_path;
+use super::notes;
 use super::partial_file::PartialFile;
-use super::seal::{self, note_failed_sync};
+use super::seal;
 use super::start::{Start, start};
 use super::syncer::Syncer;
 use crate::Result;
@@ -47,10 +47,10 @@ fn name_sequence(context: &Arc<Context>, consumer: &mut Consumer) -> Result<bool
             let sealed = seal::seal(context, journal, status)?;
             consumer.mark_sealed();
             context.disk.reached(Step::MarkedSealed);
-            (sealed.0.path, sealed.1)
+            sealed
         }
         Start::Rename(partial) => {
-            let report = Sequence::open(&partial)?.report().clone();
+            let report = Sequence::open(&partial.path)?.report().clone();
             (partial, report)
         }
         Start::Remove => {
@@ -65,7 +65,7 @@ fn name_sequence(context: &Arc<Context>, consumer: &mut Consumer) -> Result<bool
             return Ok(true);
         }
     };
-    let file = seal::give_name(context, &partial, &consumer.info().name, Some(consumer))?;
+    let file = seal::give_name(context, partial, &consumer.info().name, Some(consumer))?;
     context.sealed(file, report);
     Ok(true)
 }
@@ -76,7 +76,6 @@ struct Session<'a> {
     journal: Journal<PartialFile>,
     batch: Batch,
     syncer: Syncer,
-    has_reported_vanishing: bool,
 }
 
 impl<'a> Session<'a> {
@@ -88,41 +87,35 @@ impl<'a> Session<'a> {
         let syncer = Syncer::start(context)?;
         consumer.seek(journal.ring_position());
         context.disk.reached(Step::Ready);
-        Ok(Self {
-            context,
-            consumer,
-            journal,
-            batch: Batch::default(),
-            syncer,
-            has_reported_vanishing: false,
-        })
+        Ok(Self { context, consumer, journal, batch: Batch::default(), syncer })
     }
 
     /// Returns the journal of a take that has ended, with everything in it.
     fn drain(mut self) -> Result<Option<(Journal<PartialFile>, Status)>> {
         // An earlier consumer may have died between its checkpoint and freeing the space.
         self.free_and_sync();
-        let ending = self.follow()?;
-        let Self { consumer, journal, batch, .. } = &mut self;
+        let followed = self.follow();
+        // Also after a failed write, since the file is about to be closed.
+        self.journal.storage().secure(Some(self.consumer))?;
+        let ending = followed?;
         if ending.is_some() {
-            batch.store_last_gaps(consumer, journal)?;
+            self.batch.store_last_gaps(self.consumer, &mut self.journal)?;
         }
-        if let Some(error) = &batch.broken {
-            tracing::error!(take = ?consumer.info().name, "the ring is broken, so the take ends here: {error}");
-            journal
-                .add_note(format!("the ring broke, and later poses are lost uncounted: {error}"));
-        }
-        self.secure_file()?;
+        self.take_notes();
         let Self { mut journal, syncer, batch, .. } = self;
         if let Some(cause) = syncer.finish() {
-            note_failed_sync(&mut journal, &cause);
+            journal.storage().note_failed_sync(&cause);
         }
         if ending.is_none() && batch.broken.is_none() {
+            PartialFile::report(&mut journal);
             journal.checkpoint(journal.ring_position())?;
             tracing::info!(take = ?journal.info().name, "left for the next daemon");
             return Ok(None);
         }
-        let is_complete = ending == Some(Ending::Stopped) && batch.broken.is_none();
+        let is_whole = batch.broken.is_none()
+            && !journal.has_note(notes::RING_BROKE)
+            && !journal.has_note(notes::PARTIAL_DAMAGED);
+        let is_complete = ending == Some(Ending::Stopped) && is_whole;
         Ok(Some((journal, if is_complete { Status::Complete } else { Status::Interrupted })))
     }
 
@@ -166,14 +159,18 @@ impl<'a> Session<'a> {
     fn store(&mut self, bytes: u64) -> Result<()> {
         let end = self.consumer.position() + bytes;
         self.batch.blame_ring(self.consumer.check_file())?;
-        self.journal.set_lost_markers(self.consumer.lost_markers());
-        self.restore_file();
+        if let Some(count) = self.consumer.lost_markers() {
+            self.journal.set_lost_markers(count);
+        }
+        self.journal.storage().restore();
         while self.consumer.position() < end {
+            // A cut inside a page reads as zeros: looking before a batch keeps them out of it, and
+            // looking after it tells of a cut that came meanwhile.
+            self.batch.blame_ring(self.consumer.check_file())?;
             let can_go_on = self.batch.store(self.consumer, &mut self.journal)?;
+            self.batch.blame_ring(self.consumer.check_file())?;
             self.context.disk.reached(Step::BatchStored);
-            if self.journal.storage().was_full {
-                self.journal.add_note("the disk was full for a while".into());
-            }
+            self.take_notes();
             self.journal.checkpoint(self.consumer.position())?;
             self.context.disk.reached(Step::Checkpointed);
             self.free_and_sync();
@@ -188,45 +185,17 @@ impl<'a> Session<'a> {
         self.consumer.release();
         self.context.disk.reached(Step::Released);
         if let Some(cause) = self.syncer.request(self.journal.storage()) {
-            note_failed_sync(&mut self.journal, &cause);
+            self.journal.storage().note_failed_sync(&cause);
         }
     }
 
-    /// Puts a partial that was deleted back under its name. Returns whether it has a name now.
-    fn restore_file(&mut self) -> bool {
-        let file = self.journal.storage();
-        if !file.has_vanished() {
-            return true;
+    /// Call it before a checkpoint, which is all that a successor knows.
+    fn take_notes(&mut self) {
+        PartialFile::report(&mut self.journal);
+        if let Some(error) = &self.batch.broken
+            && self.journal.add_note(format!("{}: {error}", notes::RING_BROKE))
+        {
+            tracing::error!(take = ?self.consumer.info().name, "the ring is broken, so the take ends here: {error}");
         }
-        match file.move_to(&file.path.clone()) {
-            Ok(()) => {
-                _ = self
-                    .journal
-                    .add_note("the output file was deleted in mid-take, and made again".into())
-            }
-            Err(error) => {
-                if !std::mem::replace(&mut self.has_reported_vanishing, true) {
-                    tracing::error!(
-                        "the partial was deleted, and only this daemon still holds it: {error}"
-                    );
-                }
-                return false;
-            }
-        }
-        true
-    }
-
-    /// Closing a deleted partial would lose it, so this waits for its folder. A daemon that has
-    /// to stop first saves it in the temporary folder.
-    fn secure_file(&mut self) -> Result<()> {
-        while !self.restore_file() {
-            if !self.journal.storage().pause() {
-                let refuge = partial_path(&std::env::temp_dir(), self.consumer.files().id());
-                tracing::error!(partial = ?refuge, "the output folder is gone, so the take moves");
-                self.journal.storage().move_to(&refuge)?;
-                return self.consumer.set_partial_path(&refuge);
-            }
-        }
-        Ok(())
     }
 }

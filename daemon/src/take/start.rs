@@ -9,16 +9,20 @@ use posetape_format::Sequence;
 use posetape_format::internal::{Journal, Partial, salvage};
 
 use super::naming::{partial_id, partial_path};
+use super::notes;
 use super::partial_file::{PartialFile, folder_of, scratch_path};
 use crate::context::Context;
 use crate::disk::Step;
 use crate::{Error, ErrorKind, Result};
 
+/// No ring has this position, so a take that resumes from it ends as interrupted, with all that its partial holds.
+const NO_POSITION: u64 = u64::MAX;
+
 pub(super) enum Start {
     /// The ring is to be read from the journal's last checkpoint.
     Drain(Box<Journal<PartialFile>>),
     /// This partial is sealed, and only needs its name.
-    Rename(PathBuf),
+    Rename(PartialFile),
     /// The sequence has its name.
     Remove,
 }
@@ -32,7 +36,7 @@ pub(super) fn start(context: &Arc<Context>, consumer: &Consumer) -> Result<Start
     let is_file = |path: &&PathBuf| path.symlink_metadata().is_ok_and(|file| file.is_file());
     let journal = match named.iter().chain([&own]).find(is_file) {
         Some(path) if consumer.is_sealed() && Sequence::open(path).is_ok() => {
-            return Ok(Start::Rename(path.clone()));
+            return Ok(Start::Rename(open(context, consumer, path)?));
         }
         Some(path) => resume(context, consumer, path)?,
         None if consumer.is_sealed() && named.as_deref().is_some_and(was_renamed) => {
@@ -74,13 +78,17 @@ fn create(
     Ok(journal)
 }
 
+fn open(context: &Arc<Context>, consumer: &Consumer, path: &Path) -> Result<PartialFile> {
+    let busy = || Error::io("lock it", path, &io::ErrorKind::ResourceBusy.into());
+    PartialFile::open(context, path, consumer.pulse())?.ok_or_else(busy)
+}
+
 fn resume(
     context: &Arc<Context>,
     consumer: &Consumer,
     path: &Path,
 ) -> Result<Journal<PartialFile>> {
-    let busy = || Error::io("lock it", path, &io::ErrorKind::ResourceBusy.into());
-    let file = PartialFile::open(context, path, consumer.pulse())?.ok_or_else(busy)?;
+    let file = open(context, consumer, path)?;
     if consumer.partial_path().as_deref() != Some(path) {
         consumer.set_partial_path(path)?;
     }
@@ -97,8 +105,7 @@ fn resume(
             Journal::resume(file, path, partial)
         }
         // The ring is older than the partial, as after a power loss with the drop folder on a disk.
-        // No ring has this position, so the take ends as interrupted, with all that the partial holds.
-        Some(partial) if partial.ring_position() > head => rebuild_to(file, u64::MAX),
+        Some(partial) if partial.ring_position() > head => rebuild_to(file, NO_POSITION),
         _ if tail == 0 => {
             drop(file);
             create(context, consumer, path)
@@ -125,6 +132,9 @@ pub(super) fn rebuild(
         let file = PartialFile::create(context, &scratch, pulse)?;
         let mut journal =
             salvage(&damaged.map()?, file, &path, drop_path.as_deref(), position)?.journal;
+        if position.is_some_and(|position| position != NO_POSITION) {
+            journal.add_note(notes::PARTIAL_DAMAGED.into());
+        }
         journal.checkpoint(position.unwrap_or(0))?;
         // Windows cannot replace a file that is open.
         let damaged = cfg!(unix).then_some(damaged);
