@@ -74,7 +74,8 @@ impl Dispatcher {
             if is_usable {
                 self.scan();
             }
-            let retry = self.waiting.values().filter_map(|waiting| waiting.retry_at).min();
+            let idle = self.waiting.iter().filter(|(id, _)| !self.working.contains_key(id));
+            let retry = idle.filter_map(|(_, waiting)| waiting.retry_at).min();
             let retry =
                 retry.map(|at| at.saturating_duration_since(Instant::now()).max(BUSY_RETRY));
             let sleep = retry.unwrap_or(Duration::MAX).min(watch.scan_interval());
@@ -172,12 +173,11 @@ impl Dispatcher {
         waiting
     }
 
-    /// A try that took long waits long, so that a take that keeps failing cannot keep a core busy.
     fn complain(&mut self, files: &DropFiles, error: Error, took: Duration) {
-        let [soonest, latest] = FAILED_RETRY;
-        let waiting = self.wait(files.id(), (took * 4).clamp(soonest, latest));
         let complaint = Some(error.to_string());
-        if std::mem::replace(&mut waiting.complaint, complaint.clone()) == complaint {
+        let is_repeat = self.waiting.get(&files.id()).is_some_and(|was| was.complaint == complaint);
+        self.wait(files.id(), retry_delay(took, is_repeat)).complaint = complaint;
+        if is_repeat {
             return;
         }
         match error.kind() {
@@ -185,5 +185,24 @@ impl Dispatcher {
             ErrorKind::Invalid => tracing::warn!("{error}"),
             _ => self.context.failed(&files.ring(), error.in_file(&files.ring())),
         }
+    }
+}
+
+/// A try that took long to fail again waits long, so that it cannot keep a core busy. A first
+/// failure may follow hours of recording, and its ring is filling.
+fn retry_delay(took: Duration, is_repeat: bool) -> Duration {
+    let [soonest, latest] = FAILED_RETRY;
+    if is_repeat { (took * 4).clamp(soonest, latest) } else { soonest }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_take_that_fails_once_is_tried_again_before_three_seconds_of_ring_fill() {
+        let hour = Duration::from_secs(3600);
+        assert!(retry_delay(hour, false) < Duration::from_secs(3));
+        assert_eq!(retry_delay(hour, true), FAILED_RETRY[1]);
     }
 }
