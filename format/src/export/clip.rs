@@ -110,7 +110,11 @@ impl<'a> Job<'a> {
         if self.options.root_motion.unwrap_or_default() == RootMotion::Relative {
             self.note_shared_origin(selection)?;
         }
-        Ok(Clip { start: selection.span[0], actors, markers: selection.markers(events.markers) })
+        Ok(Clip {
+            start: selection.span[0],
+            actors,
+            markers: selection.markers(events.markers, self.options.to),
+        })
     }
 
     /// Bakes each subject, and notes what its keys miss.
@@ -134,6 +138,7 @@ impl<'a> Job<'a> {
             let share = |part: f64| (done as f64 + part / 2.0) / selection.subjects.len() as f64;
             let baked = bake(&subject, &options, &mut |part| self.baked(share(part)))
                 .map_err(|error| self.sequence.named(error))?;
+            check_finite(&baked).map_err(|error| self.sequence.named(error))?;
             let cuts = keys_after_cuts(events, subject.index(), &baked, end);
             let actor = Actor { subject, baked, cuts };
             resampling::report(self, &actor, &options, &convention, |part| share(1.0 + part))?;
@@ -192,9 +197,10 @@ impl<'a> Job<'a> {
 }
 
 impl Selection<'_> {
-    /// The markers of the take and of the selected subjects, cut to the span and timed from its start.
-    pub(super) fn markers(&self, markers: Vec<Marker>) -> Vec<Marker> {
-        let [from, to] = self.span;
+    /// The markers of the take and of the selected subjects, timed from the span's start. Those after
+    /// the last pose stay, unless a trim ends `to` before them.
+    pub(super) fn markers(&self, markers: Vec<Marker>, to: Option<f64>) -> Vec<Marker> {
+        let (from, to) = (self.span[0], to.unwrap_or(f64::INFINITY));
         let keep = |mut marker: Marker| {
             if marker.time > to + SAME_TIME || marker.time + marker.duration < from - SAME_TIME {
                 return None;
@@ -208,6 +214,20 @@ impl Selection<'_> {
         };
         markers.into_iter().filter_map(keep).collect()
     }
+}
+
+/// Stored numbers are finite, but a smaller unit or root motion can carry them past `f32`.
+fn check_finite(baked: &Baked) -> Result<()> {
+    let overflows = |values: &[[f32; 3]]| values.as_flattened().iter().any(|v| !v.is_finite());
+    let Some(bone) =
+        baked.bones.iter().position(|t| overflows(&t.positions) || overflows(&t.scales))
+    else {
+        return Ok(());
+    };
+    Err(Error::invalid(format!(
+        "bone {:?} goes too far for 32-bit numbers; leave that part out with --from and --to",
+        baked.skeleton.bones()[bone].name
+    )))
 }
 
 /// Each run of poses that was dropped or rejected: its subject, and its first and last time.

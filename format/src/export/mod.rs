@@ -3,7 +3,10 @@
 //! A format is one module with a `write(&mut Job)`, and one row of [`FORMATS`].
 
 // Each format is a feature, and uses only some of what they share.
-#![allow(dead_code)]
+#![cfg_attr(
+    not(all(feature = "bvh", feature = "fbx", feature = "gltf", feature = "npz")),
+    allow(dead_code)
+)]
 
 #[cfg(feature = "bvh")]
 mod bvh;

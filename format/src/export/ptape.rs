@@ -47,7 +47,7 @@ pub(super) fn write(job: &mut Job<'_>) -> Result<()> {
                 convention,
                 root_motion: options.root_motion,
             };
-            copy.timeline(&selection)?;
+            copy.timeline(&selection, options.to)?;
             let subjects = selection.subjects.len() as f64;
             for (done, subject) in selection.subjects.iter().enumerate() {
                 copy.subject(done, subject, &mut |part| progress((done as f64 + part) / subjects))?;
@@ -82,7 +82,7 @@ struct Copy<'a> {
 }
 
 impl Copy<'_> {
-    fn timeline(&mut self, selection: &Selection<'_>) -> Result<()> {
+    fn timeline(&mut self, selection: &Selection<'_>, trim_end: Option<f64>) -> Result<()> {
         let [from, to] = self.span;
         if let Some(rate) = self.rate {
             for key in 0..rate.keys_in(to - from) {
@@ -112,7 +112,7 @@ impl Copy<'_> {
             }
             self.journal.add_subject(&info)?;
         }
-        let mut markers = selection.markers(self.events.markers.clone()).into_iter();
+        let mut markers = selection.markers(self.events.markers.clone(), trim_end).into_iter();
         markers.try_for_each(|marker| self.journal.add_marker(marker))
     }
 

@@ -114,7 +114,7 @@ fn curves_are_named_morph_targets_and_markers_and_metadata_are_extras() {
         writer.push(0, &[at(0.0, 0.0, 0.0)], curves, None).unwrap();
     }
     writer.add_marker(Marker::new("early", 0.5)).unwrap();
-    writer.add_marker(Marker::new("\"word\"", 2.5)).unwrap();
+    writer.add_marker(Marker::new("\"word\"", 3.5)).unwrap();
 
     let glb = Glb::new(&write(&writer.finish().unwrap(), "glb", |o| o.from = Some(1.0)).bytes);
     assert_eq!(glb.json["meshes"][0]["extras"]["targetNames"], json!(["blink", "jawOpen"]));
@@ -125,7 +125,7 @@ fn curves_are_named_morph_targets_and_markers_and_metadata_are_extras() {
     let extras = &glb.json["animations"][0]["extras"]["posetape"];
     assert_eq!(
         extras["markers"],
-        json!([{"name": "\"word\"", "time": 1.5, "duration": 0.0, "text": ""}])
+        json!([{"name": "\"word\"", "time": 2.5, "duration": 0.0, "text": ""}])
     );
     assert_eq!(extras["metadata"], json!({"level": "docks"}));
     assert_eq!(extras["timecode"]["fields"], json!([1, 0, 1, 0]));

@@ -62,6 +62,12 @@ fn an_unknown_extension_is_refused_with_the_known_ones() {
 }
 
 #[test]
+fn a_position_that_overflows_in_the_new_unit_is_refused() {
+    let error = try_write(&prop(30, &[at(3e38, 0.0, 0.0)]), "bvh", |_| ()).unwrap_err();
+    assert!(error.to_string().contains("bone \"root\" goes too far"), "{error}");
+}
+
+#[test]
 fn a_rate_that_would_fill_the_memory_is_refused() {
     for extension in export_extensions() {
         let error = try_write(&spike(), extension, |o| o.rate = fps(u32::MAX)).unwrap_err();

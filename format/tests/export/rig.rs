@@ -17,13 +17,14 @@ fn character() -> Value {
     json!({
         "asset": {"version": "2.0", "copyright": "mine"},
         "nodes": [
-            {"name": "Armature", "children": [1],
+            {"name": "Armature", "children": [1, 4],
              "matrix": [0.01, 0, 0, 0, 0, 0, -0.01, 0, 0, 0.01, 0, 0, 0, 0, 0, 1]},
             {"name": "rig:Hips", "children": [2, 3], "translation": [0, 0, 100], "rotation": turn},
             {"name": "head", "matrix": [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 100, 0, 1]},
             {"name": "tail", "translation": [0, 0, -50]},
             {"name": "head", "mesh": 0, "skin": 0},
         ],
+        "scenes": [{"nodes": [0]}],
         "skins": [{"joints": [1, 2, 3]}],
         "meshes": [{"primitives": [{"attributes": {}, "material": 0, "targets": [{}, {}]}],
                     "weights": [0.25, 0], "extras": {"targetNames": ["smile", "jawOpen"]}}],
@@ -102,6 +103,15 @@ fn meshes_materials_buffers_and_images_come_along_in_one_file() {
     assert_eq!([glb.view(&json!(0)), glb.view(&json!(1))], [&b"wxyz"[..], b"abc"]);
     assert_eq!(glb.view(&glb.json["images"][0]["bufferView"]), PNG);
     assert_eq!([list(&glb.json["buffers"]).len(), list(&glb.json["animations"]).len()], [1, 1]);
+}
+
+#[test]
+fn a_skinned_mesh_becomes_a_root_as_the_validator_wants() {
+    let glb = Glb::new(&on_rig(&character()).unwrap().bytes);
+    assert_eq!(
+        [&glb.json["scenes"][0]["nodes"], &glb.json["nodes"][0]["children"]],
+        [&json!([0, 4]), &json!([1])]
+    );
 }
 
 #[test]

@@ -3,6 +3,8 @@
 //! `cargo bench --features peers` runs all groups, and `cargo bench -- push` only that one.
 
 #[cfg(target_os = "linux")]
+mod convert;
+#[cfg(target_os = "linux")]
 mod crowd;
 #[cfg(target_os = "linux")]
 mod drain;
@@ -25,6 +27,8 @@ const GROUPS: &[Group] = &[
     ("drain", drain::run),
     #[cfg(target_os = "linux")]
     ("length", length::run),
+    #[cfg(target_os = "linux")]
+    ("convert", convert::run),
     #[cfg(target_os = "linux")]
     ("crowd", crowd::run),
     #[cfg(target_os = "linux")]

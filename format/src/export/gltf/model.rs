@@ -1,5 +1,7 @@
 //! Carrying a user's glTF model, with the files that it refers to, into a new document.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::document::{Document, Usage};
@@ -14,6 +16,7 @@ const COMPRESSIONS: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compres
 pub(super) fn copy<'a>(job: &mut Job<'_>, source: &'a Source<'_>) -> Result<Document<'a>> {
     let mut document = Document::new(source.json.clone());
     remove_clips(job, &mut document);
+    lift_skinned_meshes(source, &mut document);
     merge_buffers(source, &mut document)?;
     for (index, image) in list(&source.json["images"]).iter().enumerate() {
         let Some(uri) = image["uri"].as_str() else { continue };
@@ -46,6 +49,41 @@ fn remove_clips(job: &mut Job<'_>, document: &mut Document<'_>) {
             names.retain(|name| name != "KHR_animation_pointer");
             if names.is_empty() {
                 json.shift_remove(key);
+            }
+        }
+    }
+}
+
+/// glTF ignores what is above a skinned mesh, and its validator warns of it. So each such node that
+/// nothing hangs from becomes a root of its scenes.
+fn lift_skinned_meshes(source: &Source<'_>, document: &mut Document<'_>) {
+    let nodes = list(&source.json["nodes"]);
+    let indices = |value| list(value).iter().filter_map(whole).filter(|&node| node < nodes.len());
+    let joints: HashSet<_> =
+        list(&source.json["skins"]).iter().flat_map(|skin| indices(&skin["joints"])).collect();
+    let lifts = |node: usize| {
+        nodes[node]["skin"].is_number()
+            && nodes[node]["children"].is_null()
+            && !joints.contains(&node)
+    };
+    for (index, scene) in list(&source.json["scenes"]).iter().enumerate() {
+        let (mut open, mut seen): (Vec<_>, _) =
+            (indices(&scene["nodes"]).collect(), HashSet::new());
+        while let Some(parent) = open.pop() {
+            let (lifted, kept): (Vec<_>, Vec<_>) =
+                indices(&nodes[parent]["children"]).partition(|&child| lifts(child));
+            open.extend(kept.iter().filter(|&&child| seen.insert(child)));
+            let Some(fields) =
+                document.json["nodes"][parent].as_object_mut().filter(|_| !lifted.is_empty())
+            else {
+                continue;
+            };
+            match kept.is_empty() {
+                true => fields.shift_remove("children"),
+                false => fields.insert("children".into(), kept.into()),
+            };
+            if let Value::Array(roots) = &mut document.json["scenes"][index]["nodes"] {
+                roots.extend(lifted.into_iter().map(Value::from));
             }
         }
     }
