@@ -11,7 +11,7 @@ fn posetape(stage: &Stage, line: &str) -> Finished {
 #[test]
 fn a_take_matches_its_default_export_in_each_format() {
     let stage = walk(5.0);
-    for file in ["a.glb", "a.gltf", "a.bvh", "a.ptape"] {
+    for file in ["a.glb", "a.gltf", "a.bvh", "a.fbx", "a.ptape"] {
         let converted = posetape(&stage, &format!("convert walk.ptape {file}")).exits(0);
         assert_eq!(converted.stdout.trim(), file);
         let compared =
