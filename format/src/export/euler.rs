@@ -5,8 +5,8 @@ use std::f64::consts::FRAC_PI_2;
 use glam::{DVec3, Vec4};
 
 /// Closer than this to gimbal lock, how the outer angles share their turn is rounding noise.
-/// Keeping the last key's share there is wrong by under 0.002°.
-const LOCKED: f64 = 1e-5;
+/// Keeping the last key's share there is wrong by under 0.0002°.
+const LOCKED: f64 = 1e-6;
 
 /// Turns one bone's rotations into angles, key after key.
 #[derive(Clone, Copy, Debug)]
@@ -84,6 +84,16 @@ mod tests {
                 assert!(DVec3::from(found).abs_diff_eq(degrees.into(), slack), "{found:?} {step}");
                 assert!(compose(axes, found).dot(rotation).abs() > 1.0 - 1e-10);
             }
+        }
+    }
+
+    #[test]
+    fn a_bone_that_only_nears_gimbal_lock_keeps_its_rotation() {
+        let mut track = EulerTrack::new([2, 0, 1]);
+        for degrees in [[0.0, 89.9993, 0.0], [90.0, 89.9993, -90.0]] {
+            let rotation = compose([2, 0, 1], degrees);
+            let found = compose([2, 0, 1], track.next(rotation.as_quat().to_array()));
+            assert!((found.inverse() * rotation).xyz().length() < 1e-6);
         }
     }
 
