@@ -16,12 +16,15 @@ use super::Engine;
 use super::clip::{Actor, Extra};
 use super::job::{Job, quoted};
 use super::proxy::Proxy;
-use crate::{Convention, Handedness, Keys, Result, Up};
+use crate::{Convention, Handedness, Keys, Result, Skeleton, Up};
 
 pub(super) fn write(job: &mut Job<'_>) -> Result<()> {
     let (convention, rate) = (convention(job.options.engine), job.even_rate()?);
-    let clip = job.bake(convention, Keys::Uniform(rate))?;
+    let mut clip = job.bake(convention, Keys::Uniform(rate))?;
     job.leave_out("FBX", &clip, &[Extra::Markers, Extra::Metadata]);
+    if job.options.engine == Some(Engine::Blender) {
+        clip.actors.iter_mut().try_for_each(|actor| unscale_rest_pose(job, actor))?;
+    }
     let names = name_objects(job, &clip.actors);
     let take = job.sequence.info().name.as_str();
     let clip_name = job.unique_names("clip", [take], is_allowed).remove(0);
@@ -70,6 +73,18 @@ fn convention(engine: Option<Engine>) -> Convention {
         Some(Engine::Blender) => (Up::Z, 1.0),
     };
     Convention::new(up, Handedness::Right, metres_per_unit)
+}
+
+/// A Blender bone has no scale at rest. Its importer drops the bind pose's, and then takes the keys
+/// to be relative to it, which misplaces every bone below.
+fn unscale_rest_pose(job: &mut Job<'_>, actor: &mut Actor<'_>) -> Result<()> {
+    let mut bones = actor.baked.skeleton.bones().to_vec();
+    if bones.iter().flat_map(|bone| bone.rest.scale).any(|scale| (scale - 1.0).abs() > 1e-3) {
+        job.note("the rest pose's scale is only in the keys, since Blender's bones rest with none");
+    }
+    bones.iter_mut().for_each(|bone| bone.rest.scale = [1.0; 3]);
+    actor.baked.skeleton = Skeleton::new(bones)?;
+    Ok(())
 }
 
 fn is_allowed(character: char) -> bool {

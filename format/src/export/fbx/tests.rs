@@ -206,6 +206,20 @@ fn the_skin_holds_every_bone_and_leaves_the_mesh_alone_at_rest() {
 }
 
 #[test]
+fn for_blender_a_rest_scale_is_in_the_keys_and_not_in_the_bind_pose() {
+    let rest = Transform { scale: [0.5; 3], ..Transform::from_translation([2.0, 0.0, 0.0]) };
+    let bones = vec![Bone::new("root", None, rest), Bone::new("tip", Some(0), rest)];
+    let subject = SubjectInfo::new("hero", Skeleton::new(bones).unwrap());
+    let sequence = take(Convention::GLTF, "30", &[subject], 1, |writer, _| {
+        writer.push(0, &[rest; 2], &[], None).unwrap();
+    });
+    let (scene, notes) = written(&sequence, Some(Engine::Blender));
+    assert_eq!(scene.skin_deformers[0].clusters[1].bind_to_world.m00, 1.0);
+    assert_at(&scene, "tip", 0.0, [3.0, 0.0, 0.0]);
+    assert!(notes[0].contains("scale"), "{notes:?}");
+}
+
+#[test]
 fn names_are_kept_and_those_that_repeat_are_told_apart() {
     let bones = ["Model:Hips", "Bip01 L Thigh", "hand.L", "左腕", "tip", "tip", "a\0b"];
     let subjects = [chain("hero", &bones), chain("guard", &["tip"]), chain("prop", &["lamp"])];
