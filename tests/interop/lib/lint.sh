@@ -17,6 +17,14 @@ lint_python() {
         "$tools/bin/ruff" format --diff "${options[@]}" "$@"
 }
 
+# check_python_types ENVIRONMENT FILE...: ENVIRONMENT holds the packages that the files import.
+check_python_types() {
+    local tools
+    tools=$(python_linters) &&
+        "$tools/bin/mypy" --cache-dir "$SCRATCH/mypy" --python-executable "$1/bin/python" \
+            --disallow-untyped-defs --ignore-missing-imports "${@:2}"
+}
+
 # lint_gdscript PATH...
 lint_gdscript() {
     local tools
