@@ -41,6 +41,7 @@ pub mod limits;
 mod model;
 mod motion;
 mod read;
+mod simd;
 mod write;
 
 #[cfg(feature = "compact")]

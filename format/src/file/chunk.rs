@@ -13,7 +13,7 @@ use super::framing::{Kind, Record};
 use super::row::RowShape;
 use crate::codec::poses::decode;
 use crate::codec::tracks::Track;
-use crate::{Error, Result, limits};
+use crate::{Error, Result, limits, simd};
 
 const MOST_POSES: usize = 256;
 /// Bounds what sampling one pose must checksum, and keeps a chunk in the cache while it is built.
@@ -168,9 +168,7 @@ impl ChunkBuilder {
     pub(crate) fn keep_row(&mut self, key: PoseKey) {
         let words = self.shape.words();
         let (first, row) = (&self.rows[..words], &self.rows[self.keys.len() * words..]);
-        for ((changes, first), word) in self.changes.iter_mut().zip(first).zip(row) {
-            *changes |= first ^ word;
-        }
+        simd::note_changes(&mut self.changes, first, row);
         self.keys.push(key);
     }
 
@@ -186,16 +184,32 @@ impl ChunkBuilder {
         out.extend_from_slice(bytemuck::cast_slice(&[self.runs.len() as u32, varying as u32]));
         out.extend_from_slice(bytemuck::cast_slice(&self.runs));
         out.extend_from_slice(bytemuck::cast_slice(&self.rows[..words]));
-        for row in self.rows.chunks_exact(words).take(self.keys.len()).skip(1) {
+        let later_rows = self.rows[words..self.keys.len() * words].chunks_exact(words);
+        if let [[start, length]] = self.runs[..] {
+            let runs = later_rows.map(|row| &row[start as usize..][..length as usize]);
+            return runs.for_each(|run| out.extend_from_slice(bytemuck::cast_slice(run)));
+        }
+        let end = out.len();
+        out.resize(end + later_rows.len() * varying * 4, 0);
+        let mut room = out[end..].as_chunks_mut::<4>().0;
+        for row in later_rows {
             for &[start, length] in &self.runs {
-                let run = &row[start as usize..][..length as usize];
-                // A rotation is the usual run, and a fixed length copies without a call.
-                match <&[u32; 4]>::try_from(run) {
-                    Ok(rotation) => out.extend_from_slice(bytemuck::bytes_of(rotation)),
-                    Err(_) => out.extend_from_slice(bytemuck::cast_slice(run)),
-                }
+                let (start, length) = (start as usize, length as usize);
+                let (kept, rest) = room.split_at_mut(length);
+                copy_run(bytemuck::cast_slice(&row[start..start + length]), kept);
+                room = rest;
             }
         }
+    }
+}
+
+/// A rotation is the usual run, then one with its translation. A fixed length copies without a call.
+#[inline(always)]
+fn copy_run<T: Copy>(from: &[T], to: &mut [T]) {
+    match from.len() {
+        4 => to[..4].copy_from_slice(&from[..4]),
+        7 => to[..7].copy_from_slice(&from[..7]),
+        _ => to.copy_from_slice(from),
     }
 }
 
@@ -288,8 +302,8 @@ pub(crate) struct Chunk<'a> {
     pub(crate) shape: RowShape,
     /// Never empty.
     pub(crate) keys: &'a [PoseKey],
-    runs: &'a [Run],
-    first_row: &'a [u32],
+    pub(crate) runs: &'a [Run],
+    pub(crate) first_row: &'a [u32],
     varying_words: usize,
     later_rows: &'a [u32],
 }
@@ -356,15 +370,28 @@ impl<'a> Chunk<'a> {
         if index == 0 || self.varying_words < row.len() {
             row.copy_from_slice(self.first_row);
         }
-        let Some(later) = index.checked_sub(1) else { return };
-        let mut words = &self.later_rows[later * self.varying_words..];
+        let Some(mut words) = self.kept_words(index) else { return };
         for &[start, length] in self.runs {
             let (run, rest) = words.split_at(length as usize);
-            match <&[u32; 4]>::try_from(run) {
-                Ok(rotation) => row[start as usize..][..4].copy_from_slice(rotation),
-                Err(_) => row[start as usize..][..run.len()].copy_from_slice(run),
-            }
+            copy_run(run, &mut row[start as usize..start as usize + run.len()]);
             words = rest;
+        }
+    }
+
+    /// The words of pose number `index` that the runs list. The first pose has its whole row instead.
+    #[inline]
+    pub(crate) fn kept_words(&self, index: usize) -> Option<&'a [u32]> {
+        Some(&self.later_rows[index.checked_sub(1)? * self.varying_words..][..self.varying_words])
+    }
+
+    /// The last pose that is not after `time`, which is not before the first of `times`.
+    #[inline]
+    pub(crate) fn index_until(&self, time: f64, [first, last]: [f64; 2]) -> usize {
+        // Frames are mostly even, and a right guess touches one cache line of keys.
+        let guess = ((time - first) / (last - first) * (self.keys.len() - 1) as f64) as usize;
+        match self.keys.get(guess..) {
+            Some([key, next, ..]) if key.time <= time && time < next.time => guess,
+            _ => self.keys.partition_point(|key| key.time <= time) - 1,
         }
     }
 }

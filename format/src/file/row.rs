@@ -3,12 +3,12 @@
 //! A row is the placement, then each bone's transform, then the curve values. Words rather than
 //! floats, so that comparing and copying never changes a bit.
 
+use crate::simd::all_finite;
 use crate::{Channel, Defect, Placement, Transform};
 
 /// Three `f64`, then seven `f32`.
 pub const PLACEMENT_WORDS: usize = 13;
 pub(crate) const TRANSFORM_WORDS: usize = size_of::<Transform>() / 4;
-const EXPONENT: u32 = 0x7f80_0000;
 
 /// How many bones and curves a row holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -54,12 +54,7 @@ impl RowShape {
 
     /// The first thing in `row` that makes the pose invalid.
     pub(crate) fn defect(self, row: &[u32]) -> Option<(Channel, Defect)> {
-        let placement = read_placement(row);
-        let placement_defect = non_finite(placement.translation).or_else(|| {
-            let Placement { rotation, scale, .. } = placement;
-            transform_defect(&Transform { translation: [0.0; 3], rotation, scale })
-        });
-        if let Some(defect) = placement_defect {
+        if let Some(defect) = placement_defect(row) {
             return Some((Channel::Placement, defect));
         }
         if self.is_plainly_valid(row) {
@@ -75,16 +70,23 @@ impl RowShape {
             })
     }
 
-    /// Has no early exit, so that it compiles to vector code.
     fn is_plainly_valid(self, row: &[u32]) -> bool {
-        let floats = &row[PLACEMENT_WORDS..];
-        // An exponent of all ones, and no other, carries into the sign bit.
-        let carries = floats.iter().fold(0, |all, word| all | ((word & EXPONENT) + (1 << 23)));
-        let zero_rotation = self.transforms(row).iter().fold(false, |any, transform| {
-            any | (transform.rotation.iter().fold(0, |bits, part| bits | part.to_bits()) << 1 == 0)
-        });
-        carries >> 31 == 0 && !zero_rotation
+        let mut rotations = self.transforms(row).iter().map(|bone| bytemuck::cast(bone.rotation));
+        all_finite(&row[PLACEMENT_WORDS..]) && !rotations.any(is_zero_rotation)
     }
+}
+
+#[inline]
+pub(crate) fn is_zero_rotation(rotation: [u32; 4]) -> bool {
+    let [low, high]: [u64; 2] = bytemuck::cast(rotation);
+    (low | high) & 0x7fff_ffff_7fff_ffff == 0
+}
+
+#[inline]
+pub(crate) fn placement_defect(row: &[u32]) -> Option<Defect> {
+    let Placement { translation, rotation, scale } = read_placement(row);
+    non_finite(translation)
+        .or_else(|| transform_defect(&Transform { translation: [0.0; 3], rotation, scale }))
 }
 
 /// The words that begin a row.

@@ -53,9 +53,11 @@ impl Timing {
         let bin = self.bins.entry(interval.to_bits() >> BIN_SHIFT).or_default();
         bin.count += 1;
         bin.sum += interval;
-        self.longest.push(Reverse((interval.to_bits(), frame.time.to_bits(), frame.number)));
-        if self.longest.len() > LISTED_HITCHES {
-            self.longest.pop();
+        let entry = Reverse((interval.to_bits(), frame.time.to_bits(), frame.number));
+        if self.longest.len() < LISTED_HITCHES {
+            self.longest.push(entry);
+        } else if let Some(mut shortest) = self.longest.peek_mut().filter(|least| entry < **least) {
+            *shortest = entry;
         }
     }
 

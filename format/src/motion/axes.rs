@@ -32,11 +32,30 @@ impl AxisMap {
         Self { axes, turn, length: from.metres_per_unit / to.metres_per_unit }
     }
 
+    /// Maps `transforms` in place.
+    pub(crate) fn apply(&self, transforms: &mut [Transform]) {
+        let signs = self.axes.map(|(_, sign)| sign);
+        match self.axes.map(|(axis, _)| axis) {
+            [0, 1, 2] if signs == [1.0; 3] && self.length == 1.0 => {}
+            [0, 1, 2] => self.apply_in_order::<1, 2>(transforms),
+            _ => self.apply_in_order::<2, 1>(transforms),
+        }
+    }
+
+    /// With the order of the axes known, a transform stays in registers.
+    fn apply_in_order<const Y: usize, const Z: usize>(&self, transforms: &mut [Transform]) {
+        let [(_, x), (_, y), (_, z)] = self.axes;
+        let map = Self { axes: [(0, x), (Y, y), (Z, z)], ..*self };
+        transforms.iter_mut().for_each(|transform| *transform = map.transform(transform));
+    }
+
     /// Maps a position or an offset.
+    #[inline]
     pub fn point(&self, point: [f64; 3]) -> [f64; 3] {
         self.axes.map(|(axis, sign)| point[axis] * f64::from(sign) * self.length)
     }
 
+    #[inline]
     pub(crate) fn offset(&self, offset: [f32; 3]) -> [f32; 3] {
         self.point(offset.map(f64::from)).map(|part| part as f32)
     }
@@ -50,6 +69,7 @@ impl AxisMap {
         Placement { translation: self.point(translation), rotation, scale }
     }
 
+    #[inline]
     pub(crate) fn transform(&self, transform: &Transform) -> Transform {
         let [x, y, z] = self.axes.map(|(axis, sign)| transform.rotation[axis] * sign * self.turn);
         Transform {

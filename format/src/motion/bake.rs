@@ -11,6 +11,10 @@ use crate::{
     Space, Subject, Transform, limits,
 };
 
+/// Keeps a batch of poses in the second-level cache.
+const BATCH_TRANSFORMS: usize = 6000;
+const LEAST_BATCH: usize = 16;
+
 /// What becomes of a subject's placement.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -149,7 +153,9 @@ pub(crate) fn bake(
     let mut converter = Converter::new(subject, &target, options.root_motion);
     let mut baked = empty_tracks(subject, options.keys, [from, to], converter.skeleton()?)?;
 
-    let mut pose = Pose::default();
+    // Poses are gathered, then dealt out a bone at a time, so that each track is written in runs.
+    let (mut pose, mut gathered) = (Pose::default(), Vec::new());
+    let batch = (BATCH_TRANSFORMS / baked.bones.len()).max(LEAST_BATCH) * baked.bones.len();
     for key in 0..baked.times.len() {
         progress(key as f64 / baked.times.len() as f64);
         let is_last = key + 1 == baked.times.len() && key > 0;
@@ -163,8 +169,15 @@ pub(crate) fn bake(
         });
         baked.frames.push(pose.frame());
 
-        for (track, transform) in baked.bones.iter_mut().zip(converter.placed(&pose)) {
-            track.push(transform);
+        let (start, motion) = (gathered.len(), converter.motion(&pose));
+        gathered.extend_from_slice(pose.transforms());
+        converter.convert(&mut gathered[start..], motion);
+        if gathered.len() == batch || key + 1 == baked.times.len() {
+            let poses = gathered.chunks_exact(baked.bones.len());
+            for (bone, track) in baked.bones.iter_mut().enumerate() {
+                track.extend(poses.clone().map(move |pose| &pose[bone]));
+            }
+            gathered.clear();
         }
         for (index, track) in baked.curves.iter_mut().enumerate() {
             let value = pose.curves().get(index);
@@ -176,12 +189,18 @@ pub(crate) fn bake(
 }
 
 impl BoneTrack {
-    fn push(&mut self, transform: Transform) {
-        let rotation = Vec4::from_array(transform.rotation);
-        let flips = self.rotations.last().is_some_and(|&last| rotation.dot(last.into()) < 0.0);
-        self.positions.push(transform.translation);
-        self.rotations.push(if flips { -rotation } else { rotation }.to_array());
-        self.scales.push(transform.scale);
+    fn extend<'a>(&mut self, transforms: impl Iterator<Item = &'a Transform> + Clone) {
+        self.positions.extend(transforms.clone().map(|transform| transform.translation));
+        self.scales.extend(transforms.clone().map(|transform| transform.scale));
+        // Each is compared with the one before as it was given, so no result waits for the last.
+        let (mut before, mut flipped) =
+            (self.rotations.last().map_or(Vec4::ZERO, |&q| q.into()), false);
+        self.rotations.extend(transforms.map(move |transform| {
+            let rotation = Vec4::from_array(transform.rotation);
+            let cosine = rotation.dot(std::mem::replace(&mut before, rotation));
+            flipped = if flipped { cosine > 0.0 } else { cosine < 0.0 };
+            if flipped { -rotation } else { rotation }.to_array()
+        }));
     }
 }
 
@@ -283,10 +302,14 @@ impl<'a> Converter<'a> {
 
     /// Converts a local-space pose.
     pub(crate) fn placed(&mut self, pose: &Pose) -> impl Iterator<Item = Transform> {
+        let motion = self.motion(pose);
+        self.pose(pose.transforms(), motion)
+    }
+
+    fn motion(&mut self, pose: &Pose) -> Option<Joint> {
         let placement = pose.placement();
         let start = self.start.get_or_insert(placement);
-        let motion = self.root_motion.carried(start, &placement, self.rules[0]);
-        self.pose(pose.transforms(), motion)
+        self.root_motion.carried(start, &placement, self.rules[0])
     }
 
     pub(crate) fn skeleton(&mut self) -> Result<Skeleton> {
@@ -307,9 +330,15 @@ impl<'a> Converter<'a> {
         locals: &[Transform],
         motion: Option<Joint>,
     ) -> impl Iterator<Item = Transform> {
+        let mut converted = std::mem::take(&mut self.locals);
+        locals.clone_into(&mut converted);
+        self.convert(&mut converted, motion);
+        self.locals = converted;
+        self.locals.iter().copied()
+    }
+
+    fn convert(&mut self, locals: &mut [Transform], motion: Option<Joint>) {
         let [source, target] = self.rules;
-        self.locals.clear();
-        self.locals.extend_from_slice(locals);
         let is_uneven = |[x, y, z]: [f32; 3]| x != y || y != z;
         let rules_differ = source != target && locals.iter().any(|local| is_uneven(local.scale));
         if rules_differ || motion.is_some_and(|motion| is_uneven(motion.to_transform().scale)) {
@@ -320,13 +349,13 @@ impl<'a> Converter<'a> {
             if let Some(motion) = motion {
                 self.joints.iter_mut().for_each(|joint| *joint = motion.compose(joint, source));
             }
-            joint::to_local(self.skeleton, target, &mut self.joints, &mut self.locals);
+            joint::to_local(self.skeleton, target, &mut self.joints, locals);
         } else if let Some(motion) = motion {
-            let bones = self.locals.iter_mut().zip(self.skeleton.bones());
+            let bones = locals.iter_mut().zip(self.skeleton.bones());
             for (root, _) in bones.filter(|(_, bone)| bone.parent.is_none()) {
                 *root = motion.compose(&Joint::from(&*root), source).to_transform();
             }
         }
-        self.locals.iter().map(|local| self.axes.transform(local))
+        self.axes.apply(locals);
     }
 }

@@ -5,13 +5,15 @@ use glam::{DVec3, Quat, Vec3, Vec4};
 use crate::{Placement, Transform};
 
 /// Rotations this close (11.5°) blend along the chord, which is within 0.002° of the arc.
-const CLOSE: f32 = 0.995;
+pub(super) const CLOSE: f32 = 0.995;
+/// How far from 1 the squared length of a unit rotation may be.
+pub(super) const UNIT_ENOUGH: f32 = 1e-6;
 
 /// `rotation` at unit length. One that is there already keeps its bits.
 #[inline]
 pub(crate) fn unit(rotation: [f32; 4]) -> Vec4 {
     let rotation = Vec4::from_array(rotation);
-    if (rotation.length_squared() - 1.0).abs() < 1e-6 {
+    if (rotation.length_squared() - 1.0).abs() < UNIT_ENOUGH {
         return rotation;
     }
     // In f64, since the square of a valid f32 may overflow or vanish.
@@ -19,7 +21,7 @@ pub(crate) fn unit(rotation: [f32; 4]) -> Vec4 {
 }
 
 #[inline]
-fn rotation(from: [f32; 4], to: [f32; 4], weight: f32) -> [f32; 4] {
+pub(super) fn rotation(from: [f32; 4], to: [f32; 4], weight: f32) -> [f32; 4] {
     let (from, to) = (unit(from), unit(to));
     let dot = from.dot(to);
     let to = if dot < 0.0 { -to } else { to };

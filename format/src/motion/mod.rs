@@ -6,3 +6,4 @@ pub(crate) mod blend;
 pub(crate) mod convert;
 pub(crate) mod joint;
 pub(crate) mod pose;
+mod rows;

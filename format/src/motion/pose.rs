@@ -2,9 +2,11 @@
 
 use super::blend;
 use super::joint::{self, Joint};
-use crate::file::row::{RowShape, read_placement};
+use super::rows::{self, Ends};
+use crate::file::layout::Layout;
+use crate::file::row::{PLACEMENT_WORDS, RowShape, read_placement};
 use crate::read::subject::StoredPose;
-use crate::{Placement, Space, Subject, Transform};
+use crate::{Placement, Space, Subject, SubjectInfo, Transform};
 
 /// Whether a subject has a pose at some time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,10 +30,25 @@ pub struct Pose {
     placement: Placement,
     shape: RowShape,
     row: Vec<u32>,
-    /// The pose that `row` is blended toward.
-    other_row: Vec<u32>,
+    /// The largest shape that every buffer has room for.
+    room: Room,
+    /// The two poses to blend, where that cannot be done in place.
+    ends: [Vec<u32>; 2],
+    /// Of the chunk that was last blended in place.
+    kept: Layout,
+    whole: Layout,
     /// The bones in `f64`, if they were last worked out here rather than read.
     joints: Vec<Joint>,
+}
+
+#[derive(Debug, Default)]
+struct Room(RowShape);
+
+/// A clone of a vector has no spare capacity.
+impl Clone for Room {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 impl Pose {
@@ -75,48 +92,93 @@ impl Pose {
         self.time = time;
     }
 
-    pub(crate) fn load(&mut self, stored: &StoredPose<'_>) {
+    /// Grows every buffer now, so that no later read of this subject has to.
+    #[inline]
+    pub(crate) fn make_room(&mut self, info: &SubjectInfo) {
+        let RowShape { bones, curves } = self.room.0;
+        if bones < info.skeleton.bones().len() || curves < info.curves.len() {
+            let bones = bones.max(info.skeleton.bones().len());
+            self.grow(RowShape { bones, curves: curves.max(info.curves.len()) });
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, shape: RowShape) {
+        for row in self.ends.iter_mut().chain([&mut self.row]) {
+            row.reserve(shape.words().saturating_sub(row.len()));
+        }
+        self.joints.reserve(shape.bones);
+        self.kept.reserve(shape);
+        self.whole.reserve(shape);
+        self.room = Room(shape);
+    }
+
+    #[inline]
+    fn begin(&mut self, stored: &StoredPose<'_>) {
         let key = stored.key();
         (self.time, self.frame, self.after_cut) = (key.time, key.frame, key.after_cut());
         self.shape = stored.chunk.view().shape;
-        load_row(stored, &mut self.row);
-        self.placement = read_placement(&self.row);
+        self.row.resize(self.shape.words(), 0);
         self.joints.clear();
+    }
+
+    pub(crate) fn load(&mut self, stored: &StoredPose<'_>) {
+        self.begin(stored);
+        stored.chunk.view().read_row(stored.index, &mut self.row);
+        self.placement = read_placement(&self.row);
     }
 
     pub(crate) fn normalize(&mut self) {
         self.placement.rotation = blend::unit(self.placement.rotation).to_array();
-        for transform in self.shape.transforms_mut(&mut self.row) {
-            transform.rotation = blend::unit(transform.rotation).to_array();
-        }
+        self.whole.update(self.shape, &[[0, self.shape.words() as u32]]);
+        rows::normalize(&self.whole.varying_rotations, &mut self.row);
     }
 
-    /// Leaves the pose in local space.
-    pub(crate) fn blend_toward(
+    /// Loads the blend of a pose and the next, in local space.
+    #[inline]
+    pub(crate) fn load_blend(
         &mut self,
         subject: &Subject<'_>,
+        earlier: &StoredPose<'_>,
         later: &StoredPose<'_>,
         weight: f64,
     ) {
-        let later_shape = later.chunk.view().shape;
-        load_row(later, &mut self.other_row);
-        self.placement =
-            blend::placement(&self.placement, &read_placement(&self.other_row), weight);
-        let weight = weight as f32;
-        let later_curves = later_shape.curve_values(&self.other_row);
-        for (value, &to) in self.shape.curve_values_mut(&mut self.row).iter_mut().zip(later_curves)
+        self.begin(earlier);
+        let chunk = earlier.chunk.view();
+        if subject.info().space == Space::Local
+            && let Some(from) = chunk.kept_words(earlier.index)
+            && let Some(to) = chunk.kept_words(later.index)
         {
-            *value = blend::number(*value, to, weight);
+            self.kept.update(chunk.shape, chunk.runs);
+            if !self.kept.splits_a_rotation {
+                let [start, end] = [from, to]
+                    .map(|kept| read_placement(&self.kept.placement_words(chunk.first_row, kept)));
+                self.placement = blend::placement(&start, &end, weight);
+                if from.len() - self.kept.placement.len() < self.row.len() - PLACEMENT_WORDS {
+                    self.row.copy_from_slice(chunk.first_row);
+                    rows::normalize(&self.kept.constant_rotations, &mut self.row);
+                }
+                return Ends::new(from, to, weight as f32).blend(&self.kept, &mut self.row);
+            }
         }
-        let from = self.shape.transforms_mut(&mut self.row);
-        let to = later_shape.transforms_mut(&mut self.other_row);
-        if subject.info().space == Space::Component {
-            make_local(subject, from, &mut self.joints);
-            make_local(subject, to, &mut self.joints);
+        self.blend_copies(subject, [earlier, later], weight);
+    }
+
+    fn blend_copies(&mut self, subject: &Subject<'_>, ends: [&StoredPose<'_>; 2], weight: f64) {
+        for (row, stored) in self.ends.iter_mut().zip(ends) {
+            let chunk = stored.chunk.view();
+            row.resize(chunk.shape.words(), 0);
+            chunk.read_row(stored.index, row);
+            if subject.info().space == Space::Component {
+                make_local(subject, chunk.shape.transforms_mut(row), &mut self.joints);
+            }
         }
-        for (from, to) in from.iter_mut().zip(to) {
-            *from = blend::transform(from, to, weight);
-        }
+        let [from, to] = &mut self.ends;
+        // A curve that the later pose lacks holds its value.
+        to.extend_from_slice(from.get(to.len()..).unwrap_or_default());
+        self.placement = blend::placement(&read_placement(from), &read_placement(to), weight);
+        self.whole.update(self.shape, &[[0, self.shape.words() as u32]]);
+        Ends::new(from, to, weight as f32).blend(&self.whole, &mut self.row);
     }
 
     pub(crate) fn change_space(&mut self, subject: &Subject<'_>, from: Space, to: Space) {
@@ -140,11 +202,6 @@ impl Pose {
             *transform = joint.to_transform();
         }
     }
-}
-
-fn load_row(stored: &StoredPose<'_>, row: &mut Vec<u32>) {
-    row.resize(stored.chunk.view().shape.words(), 0);
-    stored.chunk.view().read_row(stored.index, row);
 }
 
 /// Turns component-space transforms into local ones. `scratch` is empty before and after.

@@ -44,7 +44,8 @@ impl<'a> Subject<'a> {
         &self.sequence.entries()[self.listing().chunks.clone()]
     }
 
-    pub(crate) fn chunk(&self, number: usize) -> Result<LoadedChunk<'a>> {
+    #[inline]
+    fn chunk(&self, number: usize) -> Result<LoadedChunk<'a>> {
         self.sequence.chunk(self.index, self.listing().chunks.start + number)
     }
 
@@ -86,6 +87,7 @@ impl<'a> Subject<'a> {
     /// Reads stored pose number `number` into `pose`. In the space that the subject was pushed in,
     /// it is the pushed pose bit for bit.
     pub fn read(&self, number: u64, space: Space, pose: &mut Pose) -> Result<()> {
+        pose.make_room(self.info());
         pose.load(&self.stored_pose(number)?);
         pose.change_space(self, self.info().space, space);
         Ok(())
@@ -131,18 +133,19 @@ impl<'a> Subject<'a> {
             }
             blend = (!to.after_cut()).then(|| (later, (time - from.time) / (to.time - from.time)));
         }
-        pose.load(&earlier);
-        pose.set_time(time);
-        let loaded_space = match blend {
+        pose.make_room(self.info());
+        let loaded_space = match &blend {
             Some((later, weight)) => {
-                pose.blend_toward(self, &later, weight);
+                pose.load_blend(self, &earlier, later, *weight);
                 Space::Local
             }
             None => {
+                pose.load(&earlier);
                 pose.normalize();
                 self.info().space
             }
         };
+        pose.set_time(time);
         pose.change_space(self, loaded_space, space);
         Ok(presence)
     }
@@ -153,6 +156,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The last stored pose that is not after `time`, and its number.
+    #[inline]
     pub(crate) fn pose_until(&self, time: f64) -> Result<Option<(u64, StoredPose<'a>)>> {
         let entries = self.entries();
         let Some(number) = entries.partition_point(|entry| entry.times[0] <= time).checked_sub(1)
@@ -160,7 +164,7 @@ impl<'a> Subject<'a> {
             return Ok(None);
         };
         let chunk = self.chunk(number)?;
-        let index = chunk.view().keys.partition_point(|key| key.time <= time) - 1;
+        let index = chunk.view().index_until(time, entries[number].times);
         Ok(Some((entries[number].first_pose + index as u64, StoredPose { chunk, index })))
     }
 }
