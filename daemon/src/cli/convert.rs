@@ -1,7 +1,6 @@
 //! `posetape convert`.
 
 use std::io::{self, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -9,7 +8,6 @@ use clap::ValueEnum;
 use posetape_format::{Engine, ExportOptions, Rate, RootMotion, export};
 
 use super::input::{Force, Reading};
-use super::signals::{self, Signal};
 use super::{Outcome, complain, progress};
 
 /// Converts a file to the format that OUT's extension names, and says what that could not hold
@@ -93,21 +91,9 @@ pub(super) fn run(args: &Args) -> Outcome {
     options.rig.clone_from(&args.rig);
     options.if_exists = args.force.if_exists();
 
-    // A signal unwinds the export rather than end the process, so that its temporary file goes too.
-    let signals = signals::listen()?;
-    let mut bar = progress::bar("converting");
-    let on_progress = move |done| match signals.try_recv() {
-        Ok(signal) if done < 1.0 => resume_unwind(Box::new(signal)),
-        _ => bar(done),
-    };
-    let work = AssertUnwindSafe(|| export(&sequence, &args.output, &options, on_progress));
-    let exported = match catch_unwind(work).map_err(|payload| payload.downcast::<Signal>()) {
-        Ok(exported) => exported?,
-        Err(Ok(_)) => {
-            return Err(format!("stopped, so {} was not written", args.output.display()).into());
-        }
-        Err(Err(panic)) => resume_unwind(panic),
-    };
+    let exported = progress::while_writing("converting", &args.output, |on_progress| {
+        export(&sequence, &args.output, &options, on_progress)
+    })?;
     exported.notes.iter().for_each(|note| complain("note", note));
     writeln!(io::stdout(), "{}", args.output.display())?;
     Ok(ExitCode::SUCCESS)

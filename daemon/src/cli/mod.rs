@@ -3,6 +3,7 @@
 //! Results go to standard output, and logs to standard error. Exit code 0 is success, 1 a failed
 //! check or bad input, and 2 bad usage.
 
+mod compact;
 mod completions;
 mod convert;
 mod daemon;
@@ -57,6 +58,7 @@ enum Command {
     Convert(convert::Args),
     Diff(diff::Args),
     Preview(preview::Args),
+    Compact(compact::Args),
     Recover(recover::Args),
     Completions(completions::Args),
     /// The game that `demo` records.
@@ -81,6 +83,7 @@ pub fn main() -> ExitCode {
         Command::Convert(args) => convert::run(&args),
         Command::Diff(args) => diff::run(&args),
         Command::Preview(args) => preview::run(&args),
+        Command::Compact(args) => compact::run(&args),
         Command::Recover(args) => recover::run(&args),
         Command::Completions(args) => completions::run(&args),
         Command::DemoWalk => demo::play_walk(),

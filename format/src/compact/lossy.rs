@@ -119,7 +119,7 @@ struct Limb {
 /// A bone whose place depends on the rotation that is being fitted.
 struct Probe {
     bone: usize,
-    /// It keeps its rotation to its parent, so it can undo none of the error.
+    /// It cannot undo the error in its rotation, so its points count as well as its place.
     is_rigid: bool,
 }
 
@@ -269,9 +269,16 @@ impl Chain {
         }
     }
 
-    /// The bones below `limb`, down to the first that turn.
+    fn shears(&self, scale: DVec3) -> bool {
+        self.bound.rule == Composition::Matrix
+            && scale.abs().max_element() > scale.abs().min_element() * 1.1
+    }
+
+    /// The bones below `limb`, down to the first that can undo its error.
     fn probes(&self, limb: &Limb) -> Vec<Probe> {
-        let probe = |&bone: &usize| Probe { bone, is_rigid: !self.limbs[bone].turns };
+        // An error ahead of an uneven scale becomes a shear, which no rotation below undoes.
+        let shears = limb.locals.iter().any(|local| self.shears(Vec3::from(local.scale).into()));
+        let probe = |&bone: &usize| Probe { bone, is_rigid: shears || !self.limbs[bone].turns };
         let mut probes: Vec<Probe> = limb.children.iter().map(probe).collect();
         let mut next = 0;
         while let Some(&Probe { bone, is_rigid }) = probes.get(next) {
@@ -299,6 +306,9 @@ impl Chain {
     /// below should be.
     fn aim(&self, limb: &Limb, probes: &[Probe], pose: usize) -> DQuat {
         let target = &limb.targets[pose];
+        if self.shears(target.joint.scale) {
+            return Joint::from(&limb.locals[pose]).rotation;
+        }
         let landed = self.place(limb, pose, &limb.locals[pose]).translation;
         let shift = (landed - target.joint.translation) * target.gain;
         let stiffness = STIFFNESS * target.radius;
@@ -357,8 +367,9 @@ impl Chain {
             let errors = self.errors(limb, probes, pose, point);
             limits.iter_mut().zip(errors).for_each(|(most, error)| *most = most.max(error));
         }
-        let shares =
-            probes.iter().map(|p| if p.is_rigid { 1.0 - 2.0 * STILL } else { HANDED_DOWN });
+        let shares = probes
+            .iter()
+            .map(|p| if self.limbs[p.bone].turns { HANDED_DOWN } else { 1.0 - 2.0 * STILL });
         for (limit, share) in limits.iter_mut().zip(std::iter::once(1.0).chain(shares)) {
             *limit += (distance - *limit) * share;
         }

@@ -20,12 +20,13 @@ use self::plan::{Job, plan};
 use self::skeleton::pack_skeleton;
 use crate::codec::keys::MOST_FRAMES;
 use crate::file::archives::encode;
+use crate::file::chunk::ChunkHeader;
 use crate::file::descriptions::{Declaration, encode_skeleton, encode_subject};
 use crate::file::events::events_archive;
 use crate::file::framing::{Kind, TakeId};
 use crate::write::journal::Journal;
 use crate::write::storage::Staged;
-use crate::{Error, Events, IfExists, Result, Sequence, Skeleton};
+use crate::{Error, Events, IfExists, Result, Sequence, Skeleton, Subject};
 
 /// The bound holds for points this far from a bone.
 const SHELL_METRES: f64 = 0.03;
@@ -39,6 +40,8 @@ pub struct CompactOptions {
     /// How many millimetres a point 3 cm from any bone may move in world space, at any stored
     /// pose. It must be above zero. `None` keeps every bit.
     pub error_mm: Option<f64>,
+    /// The index of the only subject to keep. `None` keeps them all.
+    pub subject: Option<usize>,
     /// What to do when the output's name is taken.
     pub if_exists: IfExists,
 }
@@ -52,7 +55,7 @@ pub fn compact(
     sequence: &Sequence,
     output: impl AsRef<Path>,
     options: &CompactOptions,
-    progress: &mut dyn FnMut(f64),
+    mut progress: impl FnMut(f64),
 ) -> Result<()> {
     let output = output.as_ref();
     let total_error = match options.error_mm {
@@ -70,20 +73,26 @@ pub fn compact(
         shell: SHELL_METRES / convention.metres_per_unit,
         rule: convention.composition,
     });
+    let subjects = sequence.choose(options.subject)?;
     let staged = Staged::create(output, options.if_exists)?;
     sequence.verify()?;
 
     let mut journal = Journal::create(staged, output, TakeId::random()?, sequence.info(), None)?;
     journal.set_error_bound(total_error)?;
-    write_descriptions(&mut journal, sequence)?;
-    write_events(&mut journal, sequence.events()?)?;
-    let jobs = plan(sequence, bound.is_some()).map_err(|error| sequence.named(error))?;
+    write_descriptions(&mut journal, &subjects)?;
+    let mut events = sequence.events()?;
+    if let Some(subject) = options.subject {
+        keep_only(&mut events, subject);
+    }
+    write_events(&mut journal, events)?;
+    let jobs = plan(&subjects, bound.is_some()).map_err(|error| sequence.named(error))?;
     let batch = rayon::current_num_threads() * 16;
     for (number, jobs_now) in jobs.chunks(batch).enumerate() {
         progress((number * batch) as f64 / jobs.len() as f64);
         let chunks: Result<Vec<_>> = jobs_now.par_iter().map(|job| Job::run(job, bound)).collect();
         for chunk in chunks.map_err(|error| sequence.named(error))? {
-            journal.add_chunk(chunk.header, &chunk.keys, &chunk.bulk)?;
+            let subject = chunk.header.subject - options.subject.unwrap_or(0);
+            journal.add_chunk(ChunkHeader { subject, ..chunk.header }, &chunk.keys, &chunk.bulk)?;
         }
     }
     let report = sequence.report();
@@ -97,16 +106,17 @@ pub fn compact(
     Ok(())
 }
 
-fn write_descriptions(journal: &mut Journal<Staged>, sequence: &Sequence) -> Result<()> {
-    let (mut skeletons, mut subjects) = (Vec::<Skeleton>::new(), Vec::new());
-    for (id, info) in (0..).zip(sequence.subjects().map(|subject| subject.info())) {
+fn write_descriptions(journal: &mut Journal<Staged>, subjects: &[Subject<'_>]) -> Result<()> {
+    let (mut skeletons, mut declarations) = (Vec::<Skeleton>::new(), Vec::new());
+    for (id, info) in (0..).zip(subjects.iter().map(Subject::info)) {
         let skeleton = info.skeleton.find_in(&skeletons).unwrap_or_else(|| {
             skeletons.push(info.skeleton.clone());
             skeletons.len() - 1
         });
-        subjects.push(Declaration::Subject(encode_subject(id, skeleton as u32, info)?));
+        declarations.push(Declaration::Subject(encode_subject(id, skeleton as u32, info)?));
     }
-    let is_short = sequence.report().stored < POSES_WORTH_A_COPY * skeletons.len() as u64;
+    let poses: u64 = subjects.iter().map(Subject::stored).sum();
+    let is_short = poses < POSES_WORTH_A_COPY * skeletons.len() as u64;
     for (id, skeleton) in (0u32..).zip(&skeletons) {
         if is_short {
             journal.add_record(Kind::PACKED_SKELETON, &encode(&id)?, &pack_skeleton(skeleton))?;
@@ -114,7 +124,16 @@ fn write_descriptions(journal: &mut Journal<Staged>, sequence: &Sequence) -> Res
             journal.declare(&Declaration::Skeleton(encode_skeleton(id, skeleton)?))?;
         }
     }
-    subjects.iter().try_for_each(|subject| journal.declare(subject))
+    declarations.iter().try_for_each(|subject| journal.declare(subject))
+}
+
+/// Leaves the events of the whole take, and those of `kept`, which becomes subject 0.
+fn keep_only(events: &mut Events, kept: usize) {
+    let renumber = |subject: &mut usize| std::mem::take(subject) == kept;
+    events.markers.retain_mut(|marker| marker.subject.as_mut().is_none_or(renumber));
+    events.gaps.retain_mut(|gap| renumber(&mut gap.subject));
+    events.rejections.retain_mut(|rejection| renumber(&mut rejection.subject));
+    events.cuts.retain_mut(|cut| renumber(&mut cut.subject));
 }
 
 /// In records of bounded size, so that damage to one loses little.

@@ -10,7 +10,7 @@ use crate::file::chunk::{Chunk, ChunkHeader, Codec, LoadedChunk, PoseKey};
 use crate::file::framing::Record;
 use crate::file::row::RowShape;
 use crate::read::cache::CROWD_BYTES;
-use crate::{Error, Result, Sequence, Subject};
+use crate::{Error, Result, Subject};
 
 /// Longer chunks are a little smaller, and slower to seek in.
 const USUAL_POSES: usize = 256;
@@ -34,14 +34,14 @@ pub(super) struct Encoded {
 }
 
 /// Every chunk to make, each subject's in order.
-pub(super) fn plan(sequence: &Sequence, is_lossy: bool) -> Result<Vec<Job<'_>>> {
+pub(super) fn plan<'a>(subjects: &[Subject<'a>], is_lossy: bool) -> Result<Vec<Job<'a>>> {
     // A reader's cache must hold a chunk of each subject that plays.
     let crowd_poses =
-        (CROWD_BYTES * 7 / 8 / busiest_frame_bytes(sequence).max(1)).max(FEWEST_POSES);
+        (CROWD_BYTES * 7 / 8 / busiest_frame_bytes(subjects).max(1)).max(FEWEST_POSES);
     let mut stretches = Vec::new();
-    for subject in sequence.subjects() {
+    for &subject in subjects {
         for entry in subject.entries() {
-            let record = sequence.chunk_record(entry)?;
+            let record = subject.sequence().chunk_record(entry)?;
             let ChunkHeader { codec, shape, poses, .. } = ChunkHeader::read(record)?;
             let end = entry.first_pose + poses as u64;
             match stretches.last_mut() {
@@ -68,9 +68,9 @@ pub(super) fn plan(sequence: &Sequence, is_lossy: bool) -> Result<Vec<Job<'_>>> 
 }
 
 /// The bytes of one pose of every subject, at the time when that is most.
-fn busiest_frame_bytes(sequence: &Sequence) -> usize {
+fn busiest_frame_bytes(subjects: &[Subject<'_>]) -> usize {
     let mut changes = Vec::new();
-    for (info, [birth, death]) in sequence.subjects().filter_map(|s| Some((s.info(), s.life()?))) {
+    for (info, [birth, death]) in subjects.iter().filter_map(|s| Some((s.info(), s.life()?))) {
         let shape = RowShape { bones: info.skeleton.bones().len(), curves: info.curves.len() };
         let bytes = (shape.words() * 4 + size_of::<PoseKey>()) as isize;
         changes.extend([(birth, bytes), (death.next_up(), -bytes)]);

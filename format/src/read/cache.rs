@@ -61,3 +61,29 @@ impl ChunkCache {
         queue.push_back(number);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::file::chunk::PoseKey;
+    use crate::file::row::RowShape;
+
+    /// How many MiB stay after 500 chunks of about one MiB.
+    fn kept_mib(subjects: usize) -> usize {
+        let shape = RowShape { bones: 100, curves: 0 };
+        let tracks = vec![(0..256).collect(); shape.words()];
+        let chunk =
+            Arc::new(OwnedChunk::from_tracks(0, shape, vec![PoseKey::default(); 256], &tracks));
+        let cache = ChunkCache::new(subjects);
+        for number in 0..500 {
+            cache.insert(number, &chunk);
+            assert!(cache.get(number).is_some());
+        }
+        ((Arc::strong_count(&chunk) - 1) * chunk.bytes()).div_ceil(1 << 20)
+    }
+
+    #[test]
+    fn the_cache_is_bounded_and_grows_only_for_a_crowd() {
+        assert_eq!([1, 50, 1000].map(kept_mib), [32, 100, 256]);
+    }
+}

@@ -84,6 +84,9 @@ pub fn salvage<S: Storage>(
     }
     copy.descriptions(&survey)?;
     copy.journal.set_error_bound(survey.error_bound)?;
+    if survey.has_lossy_chunks && survey.error_bound.is_none() {
+        copy.journal.add_note("the poses are not exact, and their error bound was lost".into());
+    }
 
     let mut events = Events::default();
     for record in std::mem::take(&mut survey.events) {

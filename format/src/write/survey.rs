@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use crate::file::archives::{self, access, text};
-use crate::file::chunk::LoadedChunk;
+use crate::file::chunk::{ChunkHeader, Codec, LoadedChunk};
 use crate::file::descriptions::{
     read_error_bound, read_packed_skeleton, read_skeleton, read_subject, read_take,
 };
@@ -36,6 +36,7 @@ pub(super) struct Survey<'a> {
     pub(super) report: Option<Report>,
     pub(super) notes: Vec<String>,
     pub(super) error_bound: Option<f64>,
+    pub(super) has_lossy_chunks: bool,
     pub(super) lost_markers: u64,
     /// The subjects whose cut waits for their next pose, at the last checkpoint.
     pub(super) pending_cuts: Vec<usize>,
@@ -109,6 +110,7 @@ impl<'a> Survey<'a> {
                 let shape =
                     self.shapes.entry(self.plausible(chunk.subject)?).or_insert(chunk.shape);
                 shape.curves = shape.curves.max(chunk.shape.curves);
+                self.has_lossy_chunks |= ChunkHeader::read(record)?.codec == Codec::Grid;
                 self.chunks.push(record);
             }
             Some(Kind::EVENTS) => self.events.push(record),

@@ -115,8 +115,7 @@ fn a_damaged_chunk_is_an_error_and_recovering_keeps_the_rest_and_the_bound() {
     assert_eq!(sampled.unwrap_err().kind(), ErrorKind::Damaged);
 
     let [input, output] = ["in", "out"].map(|name| compact.folder.path().join(name));
-    let refusal =
-        posetape_format::compact(&damaged, &output, &CompactOptions::default(), &mut |_| ());
+    let refusal = posetape_format::compact(&damaged, &output, &CompactOptions::default(), |_| ());
     assert_eq!(refusal.unwrap_err().kind(), ErrorKind::Damaged);
     std::fs::write(&input, bytes).unwrap();
     let report = recover(&input, &output, IfExists::Refuse).unwrap().report;
@@ -164,11 +163,41 @@ fn an_existing_file_is_replaced_only_when_asked_and_progress_reaches_the_end() {
     let path = first.folder.path().join("taken");
     std::fs::copy(&first.path, &path).unwrap();
     let mut options = CompactOptions::default();
-    assert!(compact(&source, &path, &options, &mut |_| ()).is_err());
+    assert!(compact(&source, &path, &options, |_| ()).is_err());
     assert_eq!(std::fs::read(&path).unwrap(), first.bytes);
     options.if_exists = IfExists::Replace;
     let mut parts = Vec::new();
-    compact(&source, &path, &options, &mut |part| parts.push(part)).unwrap();
+    compact(&source, &path, &options, |part| parts.push(part)).unwrap();
     assert!(parts.is_sorted() && parts.last() == Some(&1.0));
     assert_identical(&source, &Sequence::open(&path).unwrap());
+}
+
+#[test]
+fn one_subject_can_be_kept_with_its_own_events() {
+    let (source, folder) = (eventful(20), tempfile::tempdir().unwrap());
+    let (path, mut options) = (folder.path().join("one.ptape"), CompactOptions::default());
+    options.subject = Some(1);
+    compact(&source, &path, &options, |_| ()).unwrap();
+    let one = Sequence::open(&path).unwrap();
+    one.verify().unwrap();
+    let (events, subject) = (one.events().unwrap(), one.subject(0).unwrap());
+    assert_eq!(
+        (one.subjects().len(), subject.info().space, subject.stored()),
+        (1, Space::Component, 19)
+    );
+    assert_eq!(
+        [events.gaps.len(), events.rejections.len(), events.cuts.len(), events.markers.len()],
+        [1, 0, 1, 1]
+    );
+}
+
+#[test]
+fn recovering_says_so_when_the_error_bound_was_lost() {
+    let mut compact = Compacted::new(&PLAIN.take(), Some(0.1));
+    let bound = compact.bytes.windows(4).position(|name| name == b"LOSS").unwrap();
+    compact.bytes[bound + 16] ^= 1;
+    let [input, output] = ["in", "out"].map(|name| compact.folder.path().join(name));
+    std::fs::write(&input, &compact.bytes).unwrap();
+    let notes = recover(&input, &output, IfExists::Refuse).unwrap().report.notes;
+    assert!(notes.iter().any(|note| note.contains("not exact")), "{notes:?}");
 }

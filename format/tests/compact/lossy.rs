@@ -116,7 +116,7 @@ fn what_is_no_bound_is_refused_and_leaves_no_file() {
     for error in [0.0, -1.0, f64::NAN, f64::INFINITY] {
         let mut options = CompactOptions::default();
         options.error_mm = Some(error);
-        let result = compact(&source, folder.path().join("out.ptape"), &options, &mut |_| ());
+        let result = compact(&source, folder.path().join("out.ptape"), &options, |_| ());
         assert_eq!(result.unwrap_err().kind(), ErrorKind::Invalid);
     }
     assert_eq!(folder.path().read_dir().unwrap().count(), 0);

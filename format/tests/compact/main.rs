@@ -2,10 +2,15 @@
 
 #![cfg(feature = "compact")]
 
+#[cfg(feature = "bvh")]
+mod clips;
 mod container;
 #[cfg(feature = "bvh")]
 mod corpus;
+mod damage;
+mod frozen;
 mod lossless;
 mod lossy;
 mod maths;
+mod reading;
 mod takes;

@@ -137,7 +137,7 @@ impl Compacted {
         let path = folder.path().join("compact.ptape");
         let mut options = CompactOptions::default();
         options.error_mm = error_mm;
-        compact(source, &path, &options, &mut |_| ()).unwrap();
+        compact(source, &path, &options, |_| ()).unwrap();
         let sequence = Sequence::open(&path).unwrap();
         sequence.verify().unwrap();
         Self { sequence, bytes: std::fs::read(&path).unwrap(), path, folder }

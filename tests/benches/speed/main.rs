@@ -2,6 +2,7 @@
 //!
 //! `cargo bench --features peers` runs all groups, and `cargo bench -- push` only that one.
 
+mod compact;
 #[cfg(target_os = "linux")]
 mod convert;
 #[cfg(target_os = "linux")]
@@ -12,6 +13,7 @@ mod drain;
 mod length;
 mod motion;
 mod push;
+mod reading;
 mod recording;
 #[cfg(target_os = "linux")]
 mod system;
@@ -23,6 +25,8 @@ type Group = (&'static str, fn(&mut Table));
 
 const GROUPS: &[Group] = &[
     ("push", push::run),
+    ("read", reading::run),
+    ("compact", compact::run),
     #[cfg(target_os = "linux")]
     ("drain", drain::run),
     #[cfg(target_os = "linux")]

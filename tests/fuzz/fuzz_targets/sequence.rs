@@ -17,6 +17,9 @@ const HEADER: usize = 48;
 const TRAILER: usize = 48;
 const RECORD_FRAME: usize = 32;
 
+const LOSSLESS: &[u8] = include_bytes!("../../../format/tests/fixtures/compact-lossless.ptape");
+const LOSSY: &[u8] = include_bytes!("../../../format/tests/fixtures/compact-lossy.ptape");
+
 static VALID: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let path = std::env::temp_dir().join(format!("posetape-fuzz-{}.ptape", std::process::id()));
     write_take(&path).expect("the take is written");
@@ -79,8 +82,13 @@ fn repair(file: &mut [u8]) {
 }
 
 libfuzzer_sys::fuzz_target!(|edits: &[u8]| {
-    let mut file = VALID.clone();
-    let (edits, _) = edits.as_chunks();
+    // Bytes after the last whole edit choose the codec.
+    let (edits, rest) = edits.as_chunks();
+    let mut file = match rest.len() {
+        1 => LOSSLESS.to_vec(),
+        2 => LOSSY.to_vec(),
+        _ => VALID.clone(),
+    };
     let mut damage = Vec::new();
     for &[low, high, how, value] in edits {
         let at = usize::from(u16::from_le_bytes([low, high])) % file.len();

@@ -2,7 +2,7 @@ use posetape_tests::{Finished, Stage, files_in, posetape, run};
 
 use crate::{assert_says, walk};
 
-fn posetape(stage: &Stage, line: &str) -> Finished {
+pub fn posetape(stage: &Stage, line: &str) -> Finished {
     let mut command = posetape!(stage);
     command.args(line.split(' '));
     run(command)

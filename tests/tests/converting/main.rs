@@ -1,6 +1,7 @@
-//! `convert`, `diff` and `--export`, through the real program.
+//! `convert`, `diff`, `compact` and `--export`, through the real program.
 
 mod commands;
+mod compacting;
 mod corpus;
 mod exporting;
 
