@@ -1,0 +1,14 @@
+using UnrealBuildTool;
+
+public class PosetapeEditor : ModuleRules
+{
+	public PosetapeEditor(ReadOnlyTargetRules Target) : base(Target)
+	{
+		PCHUsage = PCHUsageMode.UseExplicitOrSharedPCHs;
+		PrivateDependencyModuleNames.AddRange(new[]
+		{
+			"AssetRegistry", "Core", "CoreUObject", "DeveloperSettings", "Engine",
+			"PosetapeLibrary", "PosetapeRuntime", "UnrealEd",
+		});
+	}
+}

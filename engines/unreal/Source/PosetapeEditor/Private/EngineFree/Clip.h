@@ -1,0 +1,86 @@
+// A subject of a .ptape, in the shape that an AnimSequence needs.
+#pragma once
+
+#include <posetape.hpp>
+
+#include <string>
+#include <vector>
+
+namespace Posetape
+{
+
+struct FBoneList
+{
+	std::vector<std::string> Names;
+	// Below zero for a root.
+	std::vector<int32_t> Parents;
+};
+
+struct FBoneMatch
+{
+	// For each recorded bone, its index in the skeleton.
+	std::vector<int32_t> Targets;
+	// Lists every bone that is at fault. Empty if the animation fits.
+	std::string Problem;
+};
+
+// Letter case is ignored, since a packaged game does not keep it. The skeleton may have more bones.
+FBoneMatch MatchBones(const FBoneList& Recorded, const FBoneList& Skeleton);
+
+struct FClipSettings
+{
+	// Zero means the declared rate, or else the lowest of 30, 60 and 120 that keeps up with the game.
+	uint32_t FrameRate = 0;
+	bool bRootMotion = true;
+};
+
+struct FClipCurve
+{
+	std::string Name;
+	// Seconds and value. The keys inside a constant run are left out.
+	std::vector<std::pair<float, float>> Keys;
+};
+
+struct FClipNotify
+{
+	std::string Name;
+	// Both lie within the clip.
+	float Time = 0, Duration = 0;
+};
+
+struct FClip
+{
+	std::string Name, MeshPath, SkeletonPath;
+	FBoneList Bones;
+	posetape_rate Rate = {0, 0};
+	// At least two, since an AnimSequence has at least one frame.
+	uint32_t KeyCount = 0;
+	std::vector<FClipCurve> Curves;
+	std::vector<FClipNotify> Notifies;
+	posetape::Bake Bake;
+
+	// Fills KeyCount keys of 3, 4 and 3 floats.
+	bool GetBone(uint32_t Bone, float* Positions, float* Rotations, float* Scales) const;
+};
+
+// When a call returns false, posetape_last_error() says why.
+class FClipFile
+{
+public:
+	bool Open(const char* Path);
+	// The subjects that have a pose.
+	const std::vector<uint32_t>& Subjects() const { return Posed; }
+	// What a person should know of the take, or empty.
+	std::string Warning() const;
+	bool Load(uint32_t Subject, const FClipSettings& Settings, FClip& Clip) const;
+
+private:
+	posetape_rate ChooseRate(const FClipSettings& Settings) const;
+
+	posetape::Sequence Sequence;
+	posetape_take_info Info = {};
+	posetape_sequence_summary Summary = {};
+	std::vector<uint32_t> Posed;
+};
+
+} // namespace Posetape

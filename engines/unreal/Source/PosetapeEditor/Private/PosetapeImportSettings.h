@@ -1,0 +1,27 @@
+#pragma once
+
+#include "CoreMinimal.h"
+#include "Engine/DeveloperSettings.h"
+
+#include "PosetapeImportSettings.generated.h"
+
+class USkeleton;
+
+UCLASS(config = EditorPerProjectUserSettings, meta = (DisplayName = "Posetape Import"))
+class UPosetapeImportSettings : public UDeveloperSettings
+{
+	GENERATED_BODY()
+
+public:
+	/** Import onto this skeleton. Empty means the one that each character was recorded with. */
+	UPROPERTY(config, EditAnywhere, Category = "Posetape")
+	TSoftObjectPtr<USkeleton> Skeleton;
+
+	/** Zero means the take's declared rate, or else the lowest of 30, 60 and 120 that keeps up with the game. */
+	UPROPERTY(config, EditAnywhere, Category = "Posetape", meta = (ClampMin = 0, ClampMax = 1000))
+	int32 FrameRate = 0;
+
+	/** Put the character's travel on the root bone, and enable root motion. Otherwise it animates in place. */
+	UPROPERTY(config, EditAnywhere, Category = "Posetape")
+	bool bRootMotion = true;
+};

@@ -1,0 +1,255 @@
+#include "SharedTake.h"
+
+#include <algorithm>
+#include <chrono>
+
+namespace Posetape
+{
+
+posetape_transform Narrowed(const FRawTransform& Transform)
+{
+	const auto Narrow = [](double Value) { return static_cast<float>(Value); };
+	posetape_transform Result = {};
+	std::transform(Transform.Translation, Transform.Translation + 3, Result.translation, Narrow);
+	std::transform(Transform.Rotation, Transform.Rotation + 4, Result.rotation, Narrow);
+	std::transform(Transform.Scale, Transform.Scale + 3, Result.scale, Narrow);
+	return Result;
+}
+
+bool FSharedTake::IsOpen(uint32_t WaitMs)
+{
+	if (Opening.valid() && Opening.wait_for(std::chrono::milliseconds(WaitMs)) == std::future_status::ready)
+	{
+		FOpened Opened = Opening.get();
+		Take = std::move(Opened.Take);
+		LastProblem = std::move(Opened.Error);
+		bFailed = !Take;
+		for (const std::function<void()>& Call : std::exchange(Backlog, {}))
+		{
+			if (!bFailed)
+			{
+				Call();
+			}
+		}
+	}
+	return Take && !bStopped;
+}
+
+template <typename FCall> void FSharedTake::WhenOpen(FCall&& Call)
+{
+	if (IsOpen())
+	{
+		Call();
+	}
+	else if (Opening.valid())
+	{
+		Backlog.emplace_back(std::forward<FCall>(Call));
+	}
+}
+
+// A subject that was refused has no id, and its first problem is the one to keep.
+template <typename FCall> void FSharedTake::WithSubject(size_t Subject, FCall&& Call)
+{
+	WhenOpen([this, Subject, Kept = std::forward<FCall>(Call)] {
+		if (Subjects[Subject].Id != 0)
+		{
+			Check(Kept(Subjects[Subject]));
+		}
+	});
+}
+
+bool FSharedTake::Check(posetape_result Result)
+{
+	if (Result < 0)
+	{
+		LastProblem = posetape_last_error();
+	}
+	return Result >= 0;
+}
+
+void FSharedTake::BeginFrame(double Time, uint64_t Frame, const FTakeTimecode& Timecode)
+{
+	if (!std::exchange(bBegun, true))
+	{
+		Opening = std::async(std::launch::async, [Chosen = Settings, Timecode] {
+			auto Info = posetape::sized<posetape_take_info>();
+			Info.convention = POSETAPE_CONVENTION_UNREAL;
+			Info.name = Chosen.Name.c_str();
+			Info.source = Chosen.Source.c_str();
+			Info.slate = Chosen.Slate.c_str();
+			Info.take_number = Chosen.TakeNumber;
+			const uint32_t Fields[] = {Timecode.Hours, Timecode.Minutes, Timecode.Seconds, Timecode.Frames};
+			std::copy_n(Fields, 4, Info.timecode);
+			Info.timecode_rate = Timecode.Rate;
+			Info.timecode_drop_frame = Timecode.bDropFrame;
+
+			auto Options = posetape::sized<posetape_take_options>();
+			Options.finalizer = Chosen.Finalizer;
+			Options.ring_bytes = Chosen.RingBytes;
+			Options.out = Chosen.Folder.c_str();
+			FOpened Opened;
+			if (Opened.Take.open(Info, Options) < 0)
+			{
+				Opened.Error = posetape_last_error();
+			}
+			return Opened;
+		});
+	}
+	WhenOpen([this, Time, Frame] { Check(Take.begin_frame(Time, Frame)); });
+}
+
+size_t FSharedTake::AddSubject(FSubjectDescription Description)
+{
+	const size_t Subject = Subjects.size();
+	Subjects.emplace_back();
+	WhenOpen([this, Subject, Mesh = std::move(Description)] {
+		std::vector<const char*> Names;
+		for (const std::string& Name : Mesh.BoneNames)
+		{
+			Names.push_back(Name.c_str());
+		}
+		const char* const Metadata[] = {"unreal.mesh", Mesh.MeshPath.c_str(), "unreal.skeleton", Mesh.SkeletonPath.c_str()};
+		auto Info = posetape::sized<posetape_subject_info>();
+		Info.name = Mesh.Name.c_str();
+		Info.space = POSETAPE_SPACE_COMPONENT;
+		Info.bone_count = static_cast<uint32_t>(Names.size());
+		Info.bone_names = Names.data();
+		Info.bone_parents = Mesh.Parents.data();
+		Info.bone_rest = Mesh.Rest.data();
+		Info.metadata = Metadata;
+		Info.metadata_count = 2;
+		Check(Take.add_subject(Info, Subjects[Subject].Id));
+	});
+	return Subject;
+}
+
+void FSharedTake::RemoveSubject(size_t Subject)
+{
+	WithSubject(Subject, [this](const FSubject& Found) { return Take.remove_subject(Found.Id); });
+}
+
+void FSharedTake::AddCurve(size_t Subject, std::string Name)
+{
+	WithSubject(Subject, [this, Curve = std::move(Name)](FSubject& Found) {
+		Found.bCurvesClosed = Found.bCurvesClosed || !Check(Take.add_curve(Found.Id, Curve.c_str()));
+		Found.Curves += Found.bCurvesClosed ? 0u : 1u;
+		return POSETAPE_OK;
+	});
+}
+
+void FSharedTake::Push(size_t Subject, const FRawTransform* Bones, uint32_t BoneCount, const std::vector<float>& Curves,
+	const FRawTransform& Placement)
+{
+	const posetape_transform Narrow = Narrowed(Placement);
+	posetape_placement Where = {};
+	std::copy_n(Placement.Translation, 3, Where.translation);
+	std::copy_n(Narrow.rotation, 4, Where.rotation);
+	std::copy_n(Narrow.scale, 3, Where.scale);
+	const auto Send = [this, BoneCount, Where](const FSubject& Found, const FRawTransform* Pose, const float* Values) {
+		const posetape_layout Layout = POSETAPE_LAYOUT_UNREAL;
+		return Take.push(Found.Id, Pose, BoneCount, Layout, Values, Found.Curves, &Where);
+	};
+	if (IsOpen())
+	{
+		WithSubject(Subject, [&](const FSubject& Found) { return Send(Found, Bones, Curves.data()); });
+		return;
+	}
+	WithSubject(Subject, [Send, Pose = std::vector<FRawTransform>(Bones, Bones + BoneCount), Curves](const FSubject& Found) {
+		return Send(Found, Pose.data(), Curves.data());
+	});
+}
+
+void FSharedTake::Marker(size_t Subject, std::string Name, double Duration, std::string Text)
+{
+	WithSubject(Subject, [this, Title = std::move(Name), Duration, Words = std::move(Text)](const FSubject& Found) {
+		return Take.marker(Found.Id, Title.c_str(), Duration, Words.c_str());
+	});
+}
+
+void FSharedTake::Cut(size_t Subject)
+{
+	WithSubject(Subject, [this](const FSubject& Found) { return Take.cut(Found.Id); });
+}
+
+posetape_take_status FSharedTake::Status()
+{
+	posetape_take_status Result = {};
+	if (IsOpen() && Check(Take.status(Result)))
+	{
+		Check(Result.failure);
+	}
+	return Result;
+}
+
+bool FSharedTake::Finish(uint32_t WaitMs)
+{
+	if (IsOpen(WaitMs) && Shares <= 0)
+	{
+		bStopped = Check(Take.stop());
+	}
+	std::string File;
+	if (!bBegun && Shares <= 0)
+	{
+		LastProblem = "nothing was recorded, because no Skeletal Mesh Component had a mesh and a pose";
+	}
+	else if (!bFailed)
+	{
+		const posetape_result Result = bStopped ? Take.wait(WaitMs, File) : POSETAPE_PENDING;
+		if (Result == POSETAPE_PENDING)
+		{
+			return false;
+		}
+		Check(Result);
+	}
+	Take.close();
+	for (const FOnFinished& Listener : std::exchange(Listeners, {}))
+	{
+		Listener(File, File.empty() ? LastProblem : std::string());
+	}
+	return true;
+}
+
+std::shared_ptr<FSharedTake> FTakeList::Join(const FTakeSettings& Settings, FOnFinished OnFinished)
+{
+	auto Found = std::find_if(Takes.begin(), Takes.end(), [&](const std::shared_ptr<FSharedTake>& Take) {
+		const bool bIsLive = Take->Shares > 0 && !Take->bFailed;
+		return bIsLive && Take->Settings.World == Settings.World && Take->Settings.Name == Settings.Name;
+	});
+	if (Found == Takes.end())
+	{
+		Found = Takes.insert(Found, std::make_shared<FSharedTake>(Settings));
+	}
+	++(*Found)->Shares;
+	(*Found)->Listeners.push_back(std::move(OnFinished));
+	return *Found;
+}
+
+void FTakeList::Finish(uint32_t WaitMs)
+{
+	// By index, since a listener may start another take.
+	for (size_t Index = Takes.size(); Index-- > 0;)
+	{
+		if (const std::shared_ptr<FSharedTake> Take = Takes[Index]; Take->Finish(WaitMs))
+		{
+			Takes.erase(Takes.begin() + static_cast<std::ptrdiff_t>(Index));
+		}
+	}
+}
+
+void FTakeList::FinishAll(uint32_t WaitMs)
+{
+	for (const std::shared_ptr<FSharedTake>& Take : Takes)
+	{
+		Take->Shares = 0;
+	}
+	Finish(0);
+	// A take that is only for a daemon is safe once it is stopped, and there may be no daemon to wait for.
+	Takes.erase(std::remove_if(Takes.begin(), Takes.end(), [](const std::shared_ptr<FSharedTake>& Take) {
+		return Take->bStopped && Take->Settings.Finalizer == POSETAPE_FINALIZER_DAEMON;
+	}), Takes.end());
+	Finish(WaitMs);
+	Takes.clear();
+	posetape_wait_for_all(WaitMs);
+}
+
+} // namespace Posetape

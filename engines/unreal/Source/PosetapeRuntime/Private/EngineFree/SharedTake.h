@@ -1,0 +1,130 @@
+// Takes that several recorders share, and that the game thread never waits for.
+// Everything here is for the game thread.
+#pragma once
+
+#include <posetape.hpp>
+
+#include <functional>
+#include <future>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace Posetape
+{
+
+struct FTakeSettings
+{
+	std::string Name, Source, Slate, Folder;
+	uint32_t TakeNumber = 0;
+	uint32_t Finalizer = POSETAPE_FINALIZER_AUTO;
+	uint64_t RingBytes = 0;
+	// Recorders share a take if they agree on this and on its name.
+	uint64_t World = 0;
+};
+
+// There is none while the rate is zero.
+struct FTakeTimecode
+{
+	uint32_t Hours = 0, Minutes = 0, Seconds = 0, Frames = 0;
+	posetape_rate Rate = {0, 0};
+	bool bDropFrame = false;
+};
+
+struct FSubjectDescription
+{
+	std::string Name, MeshPath, SkeletonPath;
+	std::vector<std::string> BoneNames;
+	std::vector<int32_t> Parents;
+	std::vector<posetape_transform> Rest;
+};
+
+// The memory of an FTransform. Each part has a fourth double that is padding.
+struct FRawTransform
+{
+	double Rotation[4], Translation[4], Scale[4];
+};
+
+posetape_transform Narrowed(const FRawTransform& Transform);
+
+// Called once, with either the file or why there is none.
+using FOnFinished = std::function<void(const std::string& File, const std::string& Error)>;
+
+// The take opens on another thread at its first frame. Calls are kept until it is open, so no frame
+// is lost, and the timecode is the first frame's.
+class FSharedTake
+{
+public:
+	explicit FSharedTake(FTakeSettings InSettings) : Settings(std::move(InSettings)) {}
+
+	void BeginFrame(double Time, uint64_t Frame, const FTakeTimecode& Timecode);
+	size_t AddSubject(FSubjectDescription Description);
+	void RemoveSubject(size_t Subject);
+	void AddCurve(size_t Subject, std::string Name);
+	void Push(size_t Subject, const FRawTransform* Bones, uint32_t BoneCount, const std::vector<float>& Curves,
+		const FRawTransform& Placement);
+	void Marker(size_t Subject, std::string Name, double Duration, std::string Text);
+	void Cut(size_t Subject);
+
+	// Ends the caller's share. The take stops when the last one ends.
+	void Leave() { --Shares; }
+
+	// All zero while the take is not open.
+	posetape_take_status Status();
+	bool HasFailed() const { return bFailed; }
+	// The latest thing that went wrong, or empty.
+	const std::string& Problem() const { return LastProblem; }
+
+private:
+	friend class FTakeList;
+
+	struct FOpened
+	{
+		posetape::Take Take;
+		std::string Error;
+	};
+
+	struct FSubject
+	{
+		posetape_subject Id = 0;
+		uint32_t Curves = 0;
+		// Once a curve is refused, later ones would take its place in the list of values.
+		bool bCurvesClosed = false;
+	};
+
+	bool IsOpen(uint32_t WaitMs = 0);
+	template <typename FCall> void WhenOpen(FCall&& Call);
+	template <typename FCall> void WithSubject(size_t Subject, FCall&& Call);
+	bool Check(posetape_result Result);
+	// Returns whether the listeners have been told.
+	bool Finish(uint32_t WaitMs);
+
+	FTakeSettings Settings;
+	std::future<FOpened> Opening;
+	std::vector<std::function<void()>> Backlog;
+	posetape::Take Take;
+	std::vector<FSubject> Subjects;
+	std::vector<FOnFinished> Listeners;
+	std::string LastProblem;
+	int Shares = 0;
+	bool bBegun = false, bStopped = false, bFailed = false;
+};
+
+// Owns every take until its file is known, which may be after its recorders are destroyed.
+class FTakeList
+{
+public:
+	// The first to join a take chooses its settings.
+	std::shared_ptr<FSharedTake> Join(const FTakeSettings& Settings, FOnFinished OnFinished);
+	// Stops the takes that everyone has left, and reports the finished ones. It never waits.
+	void Poll() { Finish(0); }
+	// For a game that is quitting: stops every take, and waits for each file.
+	void FinishAll(uint32_t WaitMs);
+
+private:
+	void Finish(uint32_t WaitMs);
+
+	std::vector<std::shared_ptr<FSharedTake>> Takes;
+};
+
+} // namespace Posetape

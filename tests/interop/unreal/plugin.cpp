@@ -1,0 +1,287 @@
+// Drives the plug-in's component and factory on the stand-in engine, with the real libposetape.
+#include "../c/expect.hpp"
+#include "game.h"
+
+#include "EngineFree/Clip.h"
+#include "PosetapeFactory.h"
+#include "PosetapeImportSettings.h"
+#include "PosetapeRuntime.h"
+
+#include <fstream>
+
+IModuleInterface* MakePosetapeRuntime();
+
+struct FImport
+{
+	FFeedbackContext Log;
+	UPosetapeFactory Factory;
+	UAnimSequence* Sequence;
+
+	explicit FImport(const std::string& File)
+	{
+		bool bCancelled = true;
+		Sequence = Cast<UAnimSequence>(Factory.FactoryCreateFile(
+			nullptr, CreatePackage(TEXT("/Game/Take")), TEXT("Take"), RF_NoFlags, Widen(File), nullptr, &Log, bCancelled));
+		EXPECT(!bCancelled);
+	}
+
+	const IAnimationDataController& Data() const { return Sequence->DataController; }
+	const std::string& Errors() const { return Log.Text[ELogVerbosity::Error]; }
+};
+
+static UPosetapeImportSettings& Settings() { return *const_cast<UPosetapeImportSettings*>(GetDefault<UPosetapeImportSettings>()); }
+
+static FCharacter Hero(USkeletalMesh* Mesh = MakeMesh(3)) { return {NewObject<UWorld>(), TEXT("Hero"), Mesh}; }
+
+// The largest difference from the game's own local poses, in any number of any bone below the root.
+static double WorstError(const UAnimSequence& Sequence, int32 Bones, int32 FirstFrame)
+{
+	double Worst = 0;
+	for (int32 Bone = 1; Bone < Bones; ++Bone)
+	{
+		const auto& Track = Sequence.DataController.Tracks.at(NameOfBone(Bone));
+		for (int32 Key = 0; Key < Track.Positions.Num(); ++Key)
+		{
+			const FTransform Local = LocalPose(Bone, (FirstFrame + Key) / 60.0);
+			const FVector T = Local.GetTranslation(), S = Local.GetScale3D();
+			const FVector3f P = Track.Positions[Key], Z = Track.Scales[Key];
+			const FQuat4f R = Track.Rotations[Key];
+			const FQuat Turn = Times(Local.GetRotation(), {-R.X, -R.Y, -R.Z, R.W});
+			for (const double Error : {P.X - T.X, P.Y - T.Y, P.Z - T.Z, Z.X - S.X, Z.Y - S.Y, Z.Z - S.Z, Turn.X, Turn.Y, Turn.Z})
+			{
+				Worst = std::isnan(Error) ? HUGE_VAL : std::max(Worst, std::abs(Error));
+			}
+		}
+	}
+	return Worst;
+}
+
+static void real_bones_come_back_as_tracks_and_virtual_ones_do_not()
+{
+	FCharacter Player = Hero(MakeMesh(RealBones));
+	EXPECT(Player.Recorder->PrimaryComponentTick.TickGroup == TG_PostUpdateWork);
+	Player.Recorder->BeginPlay();
+	Player.Play(0, 60);
+	EXPECT(Player.Body->Pose.Num() == 161 && Player.Recorder->GetStatus().State == EPosetapeState::Recording);
+	const FImport Import(Player.Finish());
+	EXPECT(has(Player.File, "Saved/Posetape/Hero.ptape") && Player.Events == 1 && Player.Error.empty());
+	EXPECT(Import.Errors().empty() && Import.Log.Text[ELogVerbosity::Warning].empty());
+	EXPECT(Import.Data().Tracks.size() == 89 && Import.Data().Frames == 60 && Import.Data().Rate.Numerator == 60);
+	EXPECT(Import.Data().bPopulated && Import.Data().Depth == 0 && Import.Sequence->bRegistered && Import.Sequence->bDirty);
+	EXPECT(Import.Sequence->RetargetSourceAsset.Pointer == Player.Body->Asset);
+	const double Worst = WorstError(*Import.Sequence, RealBones, 0);
+	std::printf("      worst difference in centimetres, scale or quaternion: %.1e\n", Worst);
+	EXPECT(Worst < 1e-4);
+
+	// The mesh is turned, so the actor's X is the root's Y.
+	const FVector3f Root = Import.Data().Tracks.at("Bone_0").Positions[60];
+	EXPECT(near(Root.X, 0) && near(Root.Y, 100) && Import.Sequence->bEnableRootMotion);
+	Settings().bRootMotion = false;
+	Settings().FrameRate = 30;
+	const FImport InPlace(Player.File);
+	EXPECT(InPlace.Data().Tracks.at("Bone_0").Positions[30].Y == 0 && InPlace.Data().Frames == 30 && !InPlace.Sequence->bEnableRootMotion);
+	Settings() = {};
+}
+
+static void the_recorder_may_start_before_or_after_its_mesh()
+{
+	for (const bool bRecorderFirst : {true, false})
+	{
+		FCharacter Player = Hero(nullptr);
+		if (bRecorderFirst)
+		{
+			Player.Recorder->StartRecording();
+		}
+		Player.Play(0, 4);
+		// For one tick there is a mesh but no pose.
+		Player.Body->Asset = MakeMesh(9);
+		Player.Recorder->TickComponent(0, LEVELTICK_All, nullptr);
+		Player.Recorder->StartRecording();
+		EXPECT(Player.Recorder->GetStatus().State == EPosetapeState::WaitingForMesh);
+		Player.Play(5, 15);
+		const FImport Import(Player.Finish());
+		EXPECT(Import.Data().Frames == 10 && WorstError(*Import.Sequence, 9, 5) < 1e-4);
+		posetape::Sequence Sequence;
+		posetape_take_info Info = {};
+		EXPECT(Sequence.open(Player.File.c_str()) == POSETAPE_OK && Sequence.info(Info) == POSETAPE_OK);
+		EXPECT(Info.timecode[0] == 10 && Info.timecode[2] == 10 && Info.timecode[3] == 5);
+	}
+}
+
+static void a_notify_state_is_one_marker_however_long_it_lasts()
+{
+	FAnimNotifyEvent Step, Trail;
+	Step.NotifyName = TEXT("Step");
+	Trail.NotifyName = TEXT("Trail");
+	Trail.NotifyStateClass = NewObject<UAnimNotifyState>();
+	Trail.Duration = 0.1f;
+	FCharacter Player = Hero();
+	Player.Recorder->StartRecording();
+	for (int32 Frame = 0; Frame <= 30; ++Frame)
+	{
+		const bool bTrails = (Frame >= 6 && Frame < 12) || Frame >= 27, bSteps = Frame == 2 || Frame == 3;
+		Player.Body->Animation->NotifyQueue.AnimNotifies = {{bTrails ? &Trail : nullptr}, {bSteps ? &Step : nullptr}, {bSteps ? &Step : nullptr}};
+		if (Frame == 15)
+		{
+			Player.Recorder->AddMarker(TEXT("着地"));
+		}
+		Player.Tick(Frame);
+	}
+	const FImport Import(Player.Finish());
+	std::string Found;
+	for (const FAnimNotifyEvent& Event : Import.Sequence->Notifies)
+	{
+		Found += Narrow(Event.NotifyName.ToString()) + " " + std::to_string(std::lround(Event.LinkedTime * 60)) + "+" +
+			std::to_string(std::lround(Event.Duration * 60)) + (Event.NotifyStateClass ? " state, " : ", ");
+	}
+	EXPECT(Found == "Step 2+0, Step 3+0, Trail 6+6 state, 着地 15+0, Trail 27+3 state, ");
+}
+
+static void curves_may_come_go_and_change_order()
+{
+	FCharacter Player = Hero();
+	Player.Recorder->StartRecording();
+	Player.Body->Animation->Curves = {{TEXT("Speed"), 2}};
+	Player.Play(0, 2);
+	Player.Body->Animation->Curves = {{TEXT("Smile"), 0.5f}, {TEXT("speed"), 3}};
+	Player.Play(3, 5);
+	Player.Body->Animation->Curves = {{TEXT("Smile"), 0.5f}};
+	Player.Body->Morphs = {{TEXT("Smile"), 1}};
+	Player.Play(6, 8);
+	const FImport Import(Player.Finish());
+	const auto Holds = [&](const char* Name, const std::vector<double>& Thirds) {
+		const TArray<FRichCurveKey>& Keys = Import.Data().Curves.at(Name);
+		return Keys.Num() >= 6 && std::all_of(Keys.begin(), Keys.end(), [&](const FRichCurveKey& Key) {
+			return Key.InterpMode == RCIM_Linear && near(Key.Value, Thirds.at(static_cast<size_t>(std::lround(Key.Time * 60) / 3)));
+		});
+	};
+	EXPECT(Import.Data().Curves.size() == 2 && Holds("Speed", {2, 3, 0}) && Holds("Smile", {0, 0.5, 1}));
+	EXPECT(Import.Sequence->Skeleton->MorphCurves == std::vector<FName>{TEXT("Smile")});
+}
+
+static void bones_match_in_any_case_and_missing_ones_are_listed()
+{
+	const Posetape::FBoneList Skeleton = {{"Root", "Spine", "Head", "Extra"}, {-1, 0, 1, 0}};
+	const Posetape::FBoneMatch Match = Posetape::MatchBones({{"HEAD", "root", "spine"}, {2, -1, 1}}, Skeleton);
+	EXPECT(Match.Problem.empty() && Match.Targets == std::vector<int32_t>{2, 0, 1});
+	EXPECT(has(Posetape::MatchBones({{"root", "head"}, {-1, 0}}, Skeleton).Problem, "another parent: head"));
+	EXPECT(has(Posetape::MatchBones({{"root", "ROOT"}, {-1, 0}}, Skeleton).Problem, "bones: ROOT"));
+
+	FCharacter Player = Hero(MakeMesh(5));
+	Player.Recorder->StartRecording();
+	Player.Tick(0);
+	USkeleton* Other = NewObject<USkeleton>();
+	Other->Reference = MakeBones(3);
+	Settings().Skeleton = Other;
+	const FImport Refused(Player.Finish());
+	EXPECT(Refused.Sequence == nullptr && has(Refused.Errors(), "lacks these recorded bones: Bone_3, Bone_4."));
+	Other->Reference = MakeBones(5);
+	Other->Reference.Bones[4].Name = TEXT("BONE_4");
+	const FImport Lone(Player.File);
+	EXPECT(Lone.Data().Frames == 1 && near(Lone.Data().Tracks.at("BONE_4").Positions[1].Y, 4));
+	Settings() = {};
+}
+
+static void the_mesh_is_held_while_anyone_records_it()
+{
+	FCharacter Leader = Hero(), Follower = Hero(nullptr);
+	Follower.Body->LeaderPoseComponent = Leader.Body;
+	Leader.Body->SetForcedLOD(3);
+	Leader.Recorder->StartRecording();
+	Follower.Recorder->StartRecording();
+	Leader.Tick(0);
+	Follower.Tick(0);
+	Leader.Finish();
+	const USkeletalMeshComponent& Body = *Leader.Body;
+	EXPECT(Body.GetForcedLOD() == 1 && !Body.bEnableUpdateRateOptimizations);
+	EXPECT(Body.VisibilityBasedAnimTickOption == EVisibilityBasedAnimTickOption::AlwaysTickPoseAndRefreshBones);
+	EXPECT(FImport(Follower.Finish()).Data().Tracks.size() == 3);
+	EXPECT(Body.GetForcedLOD() == 3 && Body.bEnableUpdateRateOptimizations);
+	EXPECT(Body.VisibilityBasedAnimTickOption == EVisibilityBasedAnimTickOption::OnlyTickPoseWhenRendered);
+}
+
+static void a_shared_take_survives_a_mesh_swap_and_a_destroyed_actor()
+{
+	UWorld* World = NewObject<UWorld>();
+	FCharacter Knight(World, TEXT("Knight"), MakeMesh(4)), Goblin(World, TEXT("Goblin"), MakeMesh(6));
+	Knight.Recorder->TakeName = Goblin.Recorder->TakeName = TEXT("Duel");
+	Knight.Recorder->BeginPlay();
+	Goblin.Recorder->BeginPlay();
+	for (int32 Frame = 0; Frame <= 30; ++Frame)
+	{
+		Knight.Body->Asset = Frame == 20 ? MakeMesh(8) : Knight.Body->Asset;
+		if (Frame == 5)
+		{
+			Knight.Recorder->AddCut();
+		}
+		Knight.Tick(Frame);
+		Frame <= 10 ? Goblin.Tick(Frame) : Goblin.Destroy();
+	}
+	const FImport Import(Knight.Finish());
+	EXPECT(Goblin.Events == 0 && Import.Data().Frames == 19 && Import.Factory.AdditionalImportedObjects.Num() == 2);
+	const UAnimSequence& Second = *Cast<UAnimSequence>(Import.Factory.AdditionalImportedObjects[0]);
+	const UAnimSequence& Third = *Cast<UAnimSequence>(Import.Factory.AdditionalImportedObjects[1]);
+	EXPECT(Narrow(Second.GetName()) == "Take_Goblin" && Second.DataController.Frames == 10 && WorstError(Second, 6, 0) < 1e-4);
+	EXPECT(Third.DataController.Frames == 10 && WorstError(Third, 8, 20) < 1e-4);
+	EXPECT(Narrow(FImport(Knight.File).Factory.AdditionalImportedObjects[0]->GetName()) == "Take_Goblin_2");
+	posetape::Sequence Sequence;
+	double Cut = 0;
+	EXPECT(Sequence.open(Knight.File.c_str()) == POSETAPE_OK);
+	EXPECT(posetape_sequence_get_cuts(Sequence.handle(), 0, &Cut, 1) == POSETAPE_OK && near(Cut, 5 / 60.0));
+}
+
+static void every_failure_is_reported()
+{
+	FCharacter Empty = Hero(nullptr), Blocked = Hero(), Player = Hero();
+	Empty.Recorder->StartRecording();
+	Empty.Tick(0);
+	EXPECT(Empty.Finish().empty() && has(Empty.Error, "nothing was recorded"));
+
+	std::ofstream("Saved/Posetape/file") << "not a folder, and not a take";
+	Blocked.Recorder->OutputFolder = TEXT("file");
+	Blocked.Recorder->StartRecording();
+	Blocked.Tick(0);
+	EXPECT(Blocked.Wait().empty() && has(Blocked.Error, "Posetape/file"));
+	EXPECT(Blocked.Recorder->GetStatus().State == EPosetapeState::Idle && Blocked.Body->GetForcedLOD() == 0);
+	EXPECT(has(FImport("Saved/Posetape/file").Errors(), "Posetape/file"));
+
+	Player.Body->Morphs = {{TEXT("Smile"), 1}};
+	Player.Recorder->StartRecording();
+	Player.Play(0, 1);
+	IAnimationDataController::RefusedCurves = {"Smile"};
+	const FImport Refused(Player.Finish());
+	IAnimationDataController::RefusedCurves.clear();
+	EXPECT(Refused.Sequence == nullptr && has(Refused.Errors(), "refused curve Smile"));
+}
+
+static std::unique_ptr<IModuleInterface> Module;
+
+static void quitting_in_mid_take_leaves_a_whole_file()
+{
+	FCharacter Player = Hero();
+	Player.Recorder->Finalizer = EPosetapeFinalizer::Auto;
+	Player.Recorder->TakeName = TEXT("Quit");
+	Player.Recorder->BeginPlay();
+	Player.Play(0, 3);
+	Player.Destroy();
+	Module->ShutdownModule();
+	EXPECT(has(LogPosetape.Text[ELogVerbosity::Display], "Quit.ptape"));
+	const FImport Import("Saved/Posetape/Quit.ptape");
+	EXPECT(Import.Data().Frames == 3 && Import.Log.Text[ELogVerbosity::Warning].empty());
+}
+
+int main()
+{
+	Module.reset(MakePosetapeRuntime());
+	Module->StartupModule();
+	RUN(real_bones_come_back_as_tracks_and_virtual_ones_do_not);
+	RUN(the_recorder_may_start_before_or_after_its_mesh);
+	RUN(a_notify_state_is_one_marker_however_long_it_lasts);
+	RUN(curves_may_come_go_and_change_order);
+	RUN(bones_match_in_any_case_and_missing_ones_are_listed);
+	RUN(the_mesh_is_held_while_anyone_records_it);
+	RUN(a_shared_take_survives_a_mesh_swap_and_a_destroyed_actor);
+	RUN(every_failure_is_reported);
+	RUN(quitting_in_mid_take_leaves_a_whole_file);
+	return failures;
+}
