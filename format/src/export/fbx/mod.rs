@@ -9,6 +9,8 @@ mod tests;
 
 use std::collections::HashSet;
 
+use glam::Vec3;
+
 use self::animation::{MOST_TURNS, Timeline};
 use self::character::Names;
 use self::scene::{Scene, Settings};
@@ -16,7 +18,7 @@ use super::Engine;
 use super::clip::{Actor, Extra};
 use super::job::{Job, quoted};
 use super::proxy::Proxy;
-use crate::{Convention, Handedness, Keys, Result, Skeleton, Up};
+use crate::{Baked, Composition, Convention, Handedness, Keys, Result, Skeleton, Up};
 
 pub(super) fn write(job: &mut Job<'_>) -> Result<()> {
     let (convention, rate) = (convention(job.options.engine), job.even_rate()?);
@@ -24,6 +26,9 @@ pub(super) fn write(job: &mut Job<'_>) -> Result<()> {
     job.leave_out("FBX", &clip, &[Extra::Markers, Extra::Metadata]);
     if job.options.engine == Some(Engine::Blender) {
         clip.actors.iter_mut().try_for_each(|actor| unscale_rest_pose(job, actor))?;
+    }
+    if matches!(job.options.engine, None | Some(Engine::Blender)) {
+        clip.actors.iter_mut().try_for_each(|actor| free_sliding_bones(&mut actor.baked))?;
     }
     let names = name_objects(job, &clip.actors);
     let take = job.sequence.info().name.as_str();
@@ -84,6 +89,24 @@ fn unscale_rest_pose(job: &mut Job<'_>, actor: &mut Actor<'_>) -> Result<()> {
     }
     bones.iter_mut().for_each(|bone| bone.rest.scale = [1.0; 3]);
     actor.baked.skeleton = Skeleton::new(bones)?;
+    Ok(())
+}
+
+/// Blender pins a bone that rests on its parent's Y axis, to six digits, and then ignores its
+/// translation keys. Such a bone that slides is made to rest a few microns aside. Its keys are unchanged.
+fn free_sliding_bones(baked: &mut Baked) -> Result<()> {
+    let joints = baked.skeleton.rest_joints(Composition::Matrix);
+    let mut bones = baked.skeleton.bones().to_vec();
+    for ((bone, track), joint) in bones.iter_mut().zip(&baked.bones).zip(joints) {
+        let rest = Vec3::from(bone.rest.translation);
+        let step = 5e-6 * (joint.translation.length() as f32 + rest.length());
+        let is_on_axis = rest.y > 0.0 && rest.x.hypot(rest.z) < step / 2.0;
+        let slides = || track.positions.iter().any(|&key| rest.distance(key.into()) > step);
+        if bone.parent.is_some() && is_on_axis && slides() {
+            bone.rest.translation[0] = step;
+        }
+    }
+    baked.skeleton = Skeleton::new(bones)?;
     Ok(())
 }
 

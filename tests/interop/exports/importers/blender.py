@@ -21,7 +21,6 @@ def load(file: str, rate: float) -> int:
         bpy.ops.import_scene.fbx(filepath=file)
         if not math.isclose(render.fps / render.fps_base, rate, rel_tol=1e-6):
             raise ValueError(f"the scene runs at {render.fps / render.fps_base} fps, not {rate}")
-        disconnect_bones()
         return 1
     if file.endswith(".bvh"):
         bpy.ops.import_anim.bvh(
@@ -30,17 +29,6 @@ def load(file: str, rate: float) -> int:
         return 1
     bpy.ops.import_scene.gltf(filepath=file, disable_bone_shape=True)
     return 0
-
-
-def disconnect_bones() -> None:
-    """The FBX importer connects a bone that rests on its parent's tip, and then it cannot move."""
-    for armature in bpy.context.scene.objects:
-        if armature.type == "ARMATURE" and any(bone.use_connect for bone in armature.data.bones):
-            bpy.context.view_layer.objects.active = armature
-            bpy.ops.object.mode_set(mode="EDIT")
-            for bone in armature.data.edit_bones:
-                bone.use_connect = False
-            bpy.ops.object.mode_set(mode="OBJECT")
 
 
 def columns(matrix: Any) -> list[float]:
