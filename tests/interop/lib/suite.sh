@@ -41,9 +41,10 @@ need_corpus() {
         cannot_run "there is no corpus in $POSETAPE_CORPUS; set POSETAPE_CORPUS"
 }
 
-# need_posetape: makes the debug build of the command line and prints its path.
+# need_posetape: makes the debug build of the command line and the examples, and prints the former's
+# path. This choice of targets gets the same features as `cargo test`, so the two share their builds.
 need_posetape() {
-    (cd "$CHECKOUT" && cargo build --quiet --package posetape >&2) ||
+    (cd "$CHECKOUT" && cargo build --quiet --workspace --bins --examples >&2) ||
         cannot_run "posetape does not build"
     echo "$CARGO_TARGET_DIR/debug/posetape"
 }
