@@ -1,0 +1,5 @@
+using System.Runtime.CompilerServices;
+
+[assembly: InternalsVisibleTo("Posetape.Runtime")]
+[assembly: InternalsVisibleTo("Posetape.Editor")]
+[assembly: InternalsVisibleTo("Posetape.Checks")]

@@ -1,0 +1,60 @@
+#nullable enable
+using System.Collections.Generic;
+
+namespace Posetape
+{
+    /// <summary>What becomes of a character's motion through the world.</summary>
+    public enum RootMotion
+    {
+        /// <summary>It moves the animated object, from the origin. An Animator can apply it as root motion.</summary>
+        Relative,
+        /// <summary>It moves the animated object, to where the character was in the world.</summary>
+        World,
+        /// <summary>It moves the root bones, and the object stays.</summary>
+        InBones,
+        /// <summary>It is left out.</summary>
+        None,
+    }
+
+    internal enum CurveOwner
+    {
+        Transform,
+        SkinnedMesh,
+        Animator,
+    }
+
+    /// <summary>A Keyframe's numbers. An infinite tangent holds the value until the next key.</summary>
+    internal struct CurveKey
+    {
+        public float Time, Value, InTangent, OutTangent;
+    }
+
+    /// <summary>Everything that an AnimationClip is made from.</summary>
+    internal sealed class ClipData
+    {
+        public string Name { get; set; } = "";
+
+        public float FrameRate { get; set; }
+
+        public List<(string Path, CurveOwner Owner, string Property, CurveKey[] Keys)> Curves { get; } = new();
+
+        public List<(float Time, float Duration, string Name, string Text)> Events { get; } = new();
+    }
+
+    /// <summary>The bones and blend shapes of the model that clips are to play on, by path.</summary>
+    internal sealed class TargetModel
+    {
+        public List<(string Name, string Path)> Transforms { get; } = new();
+
+        public List<(string Name, string Path)> BlendShapes { get; } = new();
+
+        /// <summary>The entries of this name: exactly, or else without regard to case.</summary>
+        public static List<(string Name, string Path)> Find(List<(string Name, string Path)> entries, string name)
+        {
+            var exact = entries.FindAll(entry => entry.Name == name);
+            return exact.Count > 0
+                ? exact
+                : entries.FindAll(entry => string.Equals(entry.Name, name, System.StringComparison.OrdinalIgnoreCase));
+        }
+    }
+}

@@ -1,0 +1,117 @@
+#nullable enable
+using System;
+using System.Collections.Generic;
+using System.IO;
+using UnityEditor;
+using UnityEditor.AssetImporters;
+using UnityEngine;
+
+namespace Posetape.Editor
+{
+    /// <summary>Imports a .ptape file as an AnimationClip for each subject.</summary>
+    [ScriptedImporter(1, "ptape", ImportAfterModels)]
+    public sealed class PosetapeImporter : ScriptedImporter
+    {
+        private const int ImportAfterModels = 5000;
+
+        [SerializeField, Tooltip("The model or prefab that the clips are for. Bones and blend shapes are found in it by name.")]
+        private GameObject? target;
+
+        [SerializeField, Tooltip("What becomes of a character's motion through the world.")]
+        private RootMotion rootMotion;
+
+        [SerializeField, Tooltip("The rate of even keys. With 0 there is a key on each recorded pose.")]
+        private int frameRate;
+
+        [SerializeField, Tooltip("The method that gets each marker's name. If empty, the marker's name is the method, and gets its text.")]
+        private string markerMethod = "OnPosetapeMarker";
+
+        public GameObject? Target { get => target; set => target = value; }
+
+        public RootMotion RootMotion { get => rootMotion; set => rootMotion = value; }
+
+        public int FrameRate { get => frameRate; set => frameRate = value; }
+
+        public string MarkerMethod { get => markerMethod; set => markerMethod = value; }
+
+        public override void OnImportAsset(AssetImportContext ctx)
+        {
+            var reader = new ClipReader { RootMotion = rootMotion, FrameRate = frameRate };
+            if (target != null)
+            {
+                ctx.DependsOnArtifact(AssetDatabase.GetAssetPath(target));
+                reader.Target = Survey(target.transform);
+            }
+            var clips = new List<AnimationClip>();
+            try
+            {
+                // The full path also resolves the virtual folders of packages.
+                foreach (ClipData data in reader.Read(Path.GetFullPath(ctx.assetPath)))
+                {
+                    AnimationClip clip = MakeClip(data);
+                    ctx.AddObjectToAsset("clip " + data.Name, clip);
+                    clips.Add(clip);
+                }
+            }
+            catch (PosetapeException error)
+            {
+                ctx.LogImportError("posetape: " + error.Message);
+            }
+            foreach (string warning in reader.Warnings) ctx.LogImportWarning($"posetape: {ctx.assetPath}: {warning}");
+            if (clips.Count == 1) ctx.SetMainObject(clips[0]);
+            if (clips.Count <= 1) return;
+
+            // The main object takes the file's name, which would cost one clip its own.
+            var contents = new TextAsset(string.Join("\n", clips.ConvertAll(clip => clip.name)));
+            ctx.AddObjectToAsset("contents", contents);
+            ctx.SetMainObject(contents);
+        }
+
+        private static TargetModel Survey(Transform root)
+        {
+            var model = new TargetModel();
+            foreach (Transform child in root.GetComponentsInChildren<Transform>(true))
+            {
+                if (child != root) model.Transforms.Add((child.name, Character.PathOf(child, root)));
+            }
+            foreach (SkinnedMeshRenderer renderer in root.GetComponentsInChildren<SkinnedMeshRenderer>(true))
+            {
+                Mesh? mesh = renderer.sharedMesh;
+                if (mesh == null) continue;
+                string path = Character.PathOf(renderer.transform, root);
+                for (int shape = 0; shape < mesh.blendShapeCount; shape++) model.BlendShapes.Add((mesh.GetBlendShapeName(shape), path));
+            }
+            return model;
+        }
+
+        private static Type TypeOf(CurveOwner owner) => owner switch
+        {
+            CurveOwner.Transform => typeof(Transform),
+            CurveOwner.SkinnedMesh => typeof(SkinnedMeshRenderer),
+            _ => typeof(Animator),
+        };
+
+        private static AnimationCurve MakeCurve(CurveKey[] keys) =>
+            new AnimationCurve(Array.ConvertAll(keys, key => new Keyframe(key.Time, key.Value, key.InTangent, key.OutTangent)));
+
+        private AnimationClip MakeClip(ClipData data)
+        {
+            // The rotations are continuous already. EnsureQuaternionContinuity would smooth the cuts away.
+            var clip = new AnimationClip { name = data.Name, frameRate = data.FrameRate };
+            AnimationUtility.SetEditorCurves(
+                clip,
+                data.Curves.ConvertAll(curve => EditorCurveBinding.FloatCurve(curve.Path, TypeOf(curve.Owner), curve.Property)).ToArray(),
+                data.Curves.ConvertAll(curve => MakeCurve(curve.Keys)).ToArray());
+            bool hasMethod = !string.IsNullOrEmpty(markerMethod);
+            AnimationUtility.SetAnimationEvents(clip, data.Events.ConvertAll(marker => new AnimationEvent
+            {
+                time = marker.Time,
+                functionName = hasMethod ? markerMethod : marker.Name,
+                stringParameter = hasMethod ? marker.Name : marker.Text,
+                floatParameter = marker.Duration,
+                messageOptions = SendMessageOptions.DontRequireReceiver,
+            }).ToArray());
+            return clip;
+        }
+    }
+}

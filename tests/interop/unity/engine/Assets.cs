@@ -1,0 +1,159 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using UnityEngine;
+using Object = UnityEngine.Object;
+
+namespace UnityEngine
+{
+    public struct Keyframe
+    {
+        public float time, value, inTangent, outTangent;
+
+        public Keyframe(float time, float value, float inTangent, float outTangent) =>
+            (this.time, this.value, this.inTangent, this.outTangent) = (time, value, inTangent, outTangent);
+    }
+
+    public sealed class AnimationCurve
+    {
+        public AnimationCurve(params Keyframe[] keys) => this.keys = keys;
+
+        public Keyframe[] keys { get; }
+
+        /// <summary>A cubic Hermite spline, which steps where a tangent is infinite.</summary>
+        public float Evaluate(float time)
+        {
+            int next = Array.FindIndex(keys, key => key.time > time);
+            if (next <= 0) return keys[next == 0 ? 0 : keys.Length - 1].value;
+            Keyframe a = keys[next - 1], b = keys[next];
+            if (float.IsInfinity(a.outTangent) || float.IsInfinity(b.inTangent)) return a.value;
+            float span = b.time - a.time, t = (time - a.time) / span, u = 1 - t;
+            return u * u * ((1 + 2 * t) * a.value + t * span * a.outTangent) + t * t * ((1 + 2 * u) * b.value - u * span * b.inTangent);
+        }
+    }
+
+    public enum SendMessageOptions { RequireReceiver, DontRequireReceiver }
+
+    public sealed class AnimationEvent
+    {
+        public float time { get; set; }
+
+        public string functionName { get; set; } = "";
+
+        public string stringParameter { get; set; } = "";
+
+        public float floatParameter { get; set; }
+
+        public SendMessageOptions messageOptions { get; set; }
+    }
+
+    public sealed class AnimationClip : Object
+    {
+        public float frameRate { get; set; }
+
+        public float length => Curves.Values.Max(curve => curve.keys[^1].time);
+
+        public AnimationEvent[] events { get; internal set; } = Array.Empty<AnimationEvent>();
+
+        internal Dictionary<UnityEditor.EditorCurveBinding, AnimationCurve> Curves { get; } = new();
+
+        /// <summary>Only transforms. A path that leads nowhere throws.</summary>
+        public void SampleAnimation(GameObject go, float time)
+        {
+            foreach (var binding in Curves.Keys.Where(key => key.type == typeof(Transform) && key.propertyName[^1] == 'x'))
+            {
+                Transform at = go.transform.Find(binding.path) ?? throw new InvalidOperationException($"no {binding.path}");
+                string property = binding.propertyName[..^1];
+                float Part(char part) => Curves[UnityEditor.EditorCurveBinding.FloatCurve(binding.path, binding.type, property + part)].Evaluate(time);
+                if (property == "m_LocalPosition.") at.localPosition = new(Part('x'), Part('y'), Part('z'));
+                if (property == "m_LocalRotation.") at.localRotation = new(Part('x'), Part('y'), Part('z'), Part('w'));
+                if (property == "m_LocalScale.") at.localScale = new(Part('x'), Part('y'), Part('z'));
+            }
+        }
+    }
+
+    public sealed class TextAsset : Object
+    {
+        public TextAsset(string text) => this.text = text;
+
+        public string text { get; }
+    }
+}
+
+namespace UnityEditor
+{
+    public struct EditorCurveBinding
+    {
+        public string path, propertyName;
+        public Type type;
+
+        public static EditorCurveBinding FloatCurve(string inPath, Type inType, string inPropertyName) =>
+            new() { path = inPath, type = inType, propertyName = inPropertyName };
+    }
+
+    public static class AnimationUtility
+    {
+        public static void SetEditorCurves(AnimationClip clip, EditorCurveBinding[] bindings, AnimationCurve[] curves)
+        {
+            for (int i = 0; i < bindings.Length; i++) clip.Curves.Add(bindings[i], curves[i]);
+        }
+
+        public static AnimationCurve? GetEditorCurve(AnimationClip clip, EditorCurveBinding binding) => clip.Curves.GetValueOrDefault(binding);
+
+        public static void SetAnimationEvents(AnimationClip clip, AnimationEvent[] events) => clip.events = events;
+    }
+
+    public static class AssetDatabase
+    {
+        public static string GetAssetPath(Object assetObject) => $"Assets/{assetObject.name}.prefab";
+    }
+
+    public static class AssemblyReloadEvents
+    {
+        public delegate void AssemblyReloadCallback();
+
+        public static event AssemblyReloadCallback? beforeAssemblyReload;
+
+        internal static void Raise() => beforeAssemblyReload?.Invoke();
+    }
+
+    [AttributeUsage(AttributeTargets.Method)]
+    public sealed class InitializeOnLoadMethodAttribute : Attribute { }
+}
+
+namespace UnityEditor.AssetImporters
+{
+    [AttributeUsage(AttributeTargets.Class)]
+    public sealed class ScriptedImporterAttribute : Attribute
+    {
+        public ScriptedImporterAttribute(int version, string ext, int importQueueOffset) { }
+    }
+
+    public abstract class ScriptedImporter : Object
+    {
+        public abstract void OnImportAsset(AssetImportContext ctx);
+    }
+
+    public sealed class AssetImportContext
+    {
+        private readonly Dictionary<string, Object> objects = new();
+
+        public AssetImportContext(string assetPath) => this.assetPath = assetPath;
+
+        public string assetPath { get; }
+
+        public Object? mainObject { get; private set; }
+
+        public void AddObjectToAsset(string identifier, Object obj) => objects.Add(identifier, obj);
+
+        public void GetObjects(List<Object> into) => into.AddRange(objects.Values);
+
+        public void SetMainObject(Object obj) => mainObject = obj;
+
+        public void DependsOnArtifact(string path) => Debug.Log($"{assetPath} depends on {path}");
+
+        public void LogImportError(string msg) => Debug.LogError(msg);
+
+        public void LogImportWarning(string msg) => Debug.LogWarning(msg);
+    }
+}
