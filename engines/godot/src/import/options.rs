@@ -1,0 +1,68 @@
+//! The import options: how the editor shows them, and what they mean.
+
+use godot::meta::FromGodot;
+use godot::prelude::*;
+use godot::register::info::PropertyHint;
+use posetape_format::{BakeOptions, Convention, Keys, RootMotion};
+
+const ROOT_MOTIONS: [RootMotion; 3] = [RootMotion::Relative, RootMotion::World, RootMotion::None];
+
+pub struct Options {
+    pub bake: BakeOptions,
+    /// The name of the only animation to make, or empty.
+    pub subject: String,
+    /// Empty for the recorded one.
+    pub skeleton_path: String,
+    /// From the skeleton. Empty for the recorded ones.
+    pub meshes: Vec<String>,
+    pub marker_method: String,
+    pub loops: bool,
+}
+
+/// Each option's name, default and hint.
+pub fn table() -> [(&'static str, Variant, PropertyHint, &'static str); 7] {
+    [
+        ("subject", "".to_variant(), PropertyHint::PLACEHOLDER_TEXT, "All"),
+        ("skeleton_path", "".to_variant(), PropertyHint::PLACEHOLDER_TEXT, "As recorded"),
+        ("fps", 0.0.to_variant(), PropertyHint::RANGE, "0,240,0.001,or_greater"),
+        ("root_motion", 0.to_variant(), PropertyHint::ENUM, "Relative,World,None"),
+        ("meshes", PackedStringArray::new().to_variant(), PropertyHint::NONE, ""),
+        ("marker_method", "".to_variant(), PropertyHint::NONE, ""),
+        ("loop", false.to_variant(), PropertyHint::NONE, ""),
+    ]
+}
+
+pub fn exists(name: &str) -> bool {
+    table().iter().any(|option| option.0 == name)
+}
+
+impl Options {
+    pub fn read(given: &VarDictionary) -> Result<Self, String> {
+        let mut bake = BakeOptions::default();
+        bake.convention = Some(Convention::GLTF);
+        let fps: f64 = read(given, "fps")?;
+        bake.keys = if fps == 0.0 {
+            Keys::Stored
+        } else {
+            Keys::Uniform(fps.to_string().parse().map_err(|error| format!("fps: {error}"))?)
+        };
+        let choice: i64 = read(given, "root_motion")?;
+        bake.root_motion = *ROOT_MOTIONS.get(choice as usize).ok_or_else(|| {
+            format!("root_motion is {choice}; give 0 (relative), 1 (world) or 2 (none)")
+        })?;
+        let meshes: PackedStringArray = read(given, "meshes")?;
+        Ok(Self {
+            bake,
+            subject: read::<GString>(given, "subject")?.to_string(),
+            skeleton_path: read::<GString>(given, "skeleton_path")?.to_string(),
+            meshes: meshes.as_slice().iter().map(GString::to_string).collect(),
+            marker_method: read::<GString>(given, "marker_method")?.to_string(),
+            loops: read(given, "loop")?,
+        })
+    }
+}
+
+fn read<T: FromGodot + Default>(given: &VarDictionary, name: &str) -> Result<T, String> {
+    let Some(value) = given.get(name) else { return Ok(T::default()) };
+    value.try_to_relaxed().map_err(|error| format!("{name} has the wrong type: {error}"))
+}

@@ -1,0 +1,287 @@
+//! The `PosetapeRecorder` node: its properties, methods and signals, and when in a frame it records.
+
+use godot::classes::notify::NodeNotification;
+use godot::classes::object::ConnectFlags;
+use godot::classes::{Engine, ProjectSettings};
+use godot::prelude::*;
+use posetape::{Finalizer, RecordingOptions};
+use posetape_capture::{Convention, TakeInfo, TakeOptions};
+
+use super::cast::Cast;
+use super::session::{Closing, Marker, Session, Step, seal_abandoned};
+
+#[derive(GodotConvert, Var, Export, Clone, Copy, Default)]
+#[godot(via = i64)]
+enum FinalizedBy {
+    #[default]
+    Auto,
+    Daemon,
+    Game,
+}
+
+struct Rolling {
+    session: Session,
+    cast: Cast,
+    /// Game time, which stands still during a pause.
+    time: f64,
+    /// Whether `paused` has hidden some of the game's motion.
+    has_skipped: bool,
+}
+
+/// Records every `Skeleton3D` at or under its targets into a `.ptape`.
+#[derive(GodotClass)]
+#[class(init, base = Node)]
+struct PosetapeRecorder {
+    #[export]
+    #[init(val = array![&NodePath::from("..")])]
+    targets: Array<NodePath>,
+    #[export]
+    #[init(val = true)]
+    autostart: bool,
+    #[export]
+    #[init(val = "take".into())]
+    take_name: GString,
+    #[export]
+    #[init(val = "user://takes".into())]
+    folder: GString,
+    #[export]
+    finalizer: FinalizedBy,
+    #[export(range = (0.0, 16384.0))]
+    ring_mib: u32,
+    #[var]
+    paused: bool,
+
+    /// `start` was called before the node was in the tree.
+    is_armed: bool,
+    is_frame_end_due: bool,
+    rolling: Option<Rolling>,
+    closing: Vec<Closing>,
+    base: Base<Node>,
+}
+
+#[godot_api]
+impl INode for PosetapeRecorder {
+    // Unlike `_ready`, a notification is not replaced by a script that extends the node.
+    fn on_notification(&mut self, what: NodeNotification) {
+        match what {
+            NodeNotification::READY if self.autostart => self.start(),
+            NodeNotification::READY if self.rolling.is_none() => seal_abandoned(self.options(&[])),
+            NodeNotification::POST_ENTER_TREE if self.is_armed => self.start(),
+            NodeNotification::EXIT_TREE => self.stop(),
+            _ => {}
+        }
+    }
+}
+
+#[godot_api]
+impl PosetapeRecorder {
+    /// The ring is ready: from here on, a crash loses nothing.
+    #[signal]
+    fn started();
+
+    #[signal]
+    fn finished(path: GString);
+
+    #[signal]
+    fn failed(message: GString);
+
+    /// Begins a take with this frame, unless one is running.
+    #[func]
+    fn start(&mut self) {
+        self.is_armed = !self.base().is_inside_tree();
+        if self.is_armed || self.rolling.is_some() {
+            return;
+        }
+        let mut tree = self.base().get_tree();
+        let mut cast = Cast::new(tree.clone());
+        cast.aim(self.resolve_targets());
+        let session = Session::start(self.describe(), self.options(&cast.bone_counts()));
+        self.rolling = Some(Rolling { session, cast, time: 0.0, has_skipped: false });
+        // The tree's signal comes while the game is paused too, and after this node has left.
+        let on_frame = self.base().callable("_begin_frame");
+        if !tree.is_connected("process_frame", &on_frame) {
+            tree.connect("process_frame", &on_frame);
+        }
+        self.await_frame_end();
+    }
+
+    /// Ends the take with the last frame that was drawn. `finished` or `failed` follows.
+    #[func]
+    fn stop(&mut self) {
+        self.is_armed = false;
+        if let Some(Rolling { mut session, cast, .. }) = self.rolling.take() {
+            cast.finish(&mut session);
+            self.closing.push(session.stop());
+        }
+    }
+
+    #[func]
+    fn is_recording(&self) -> bool {
+        self.rolling.is_some()
+    }
+
+    #[func]
+    fn marker(
+        &mut self,
+        name: GString,
+        #[opt(default = 0.0)] duration: f64,
+        #[opt(default = "")] text: GString,
+    ) {
+        self.marker_on(None, name, duration, text);
+    }
+
+    /// Marks the first recorded skeleton at or under `node`.
+    #[func]
+    fn marker_on(
+        &mut self,
+        node: Option<Gd<Node>>,
+        name: GString,
+        #[opt(default = 0.0)] duration: f64,
+        #[opt(default = "")] text: GString,
+    ) {
+        if let Some(Rolling { cast, .. }) = &mut self.rolling {
+            cast.mark(node, Marker { name: name.to_string(), duration, text: text.to_string() });
+        }
+    }
+
+    /// Says that the skeletons at or under `node` jump on this frame.
+    #[func]
+    fn cut(&mut self, node: Option<Gd<Node>>) {
+        if let Some(Rolling { session, cast, .. }) = &mut self.rolling {
+            cast.keys(node.as_ref()).for_each(|key| session.send(Step::Cut(key)));
+        }
+    }
+
+    #[func]
+    fn cut_all(&mut self) {
+        self.cut(None);
+    }
+
+    #[func]
+    fn get_status(&self) -> VarDictionary {
+        let rolling = self.rolling.as_ref();
+        let (state, ring_fill) = match rolling.map(|rolling| &rolling.session) {
+            Some(Session::Open(live)) => ("recording", live.take.ring_fill()),
+            Some(_) => ("opening", 0.0),
+            None if self.closing.is_empty() => ("idle", 0.0),
+            None => ("sealing", 0.0),
+        };
+        vdict! {
+            "state" => state,
+            "subjects" => rolling.map_or(0, |rolling| rolling.cast.keys(None).count() as i64),
+            "dropped" => rolling.map_or(0, |rolling| rolling.session.dropped() as i64),
+            "ring_fill" => ring_fill,
+        }
+    }
+
+    #[func(rename = _begin_frame)]
+    fn begin_frame(&mut self) {
+        for closing in std::mem::take(&mut self.closing) {
+            match closing.poll() {
+                None => self.closing.push(closing),
+                Some(Ok(path)) => self.announce("finished", &[&path.to_string_lossy()]),
+                Some(Err(error)) => {
+                    godot_error!("posetape: {error}");
+                    self.announce("failed", &[&error]);
+                }
+            }
+        }
+        if self.rolling.is_some() {
+            self.aim();
+            self.await_frame_end();
+        }
+    }
+
+    /// Tweens run after timers, and what they defer is queued behind this call.
+    #[func(rename = _after_tweens)]
+    fn after_tweens(&mut self) {
+        self.base_mut().call_deferred("_end_frame", &[]);
+    }
+
+    #[func(rename = _end_frame)]
+    fn end_frame(&mut self) {
+        self.is_frame_end_due = false;
+        if self.rolling.is_none() {
+            return;
+        }
+        self.aim();
+        let node = self.base();
+        let step = if node.can_process() { node.get_process_delta_time() } else { 0.0 };
+        drop(node);
+        let Some(rolling) = &mut self.rolling else { return };
+        let Rolling { session, cast, time, has_skipped } = rolling;
+        let has_opened = session.catch_up();
+        if self.paused {
+            *has_skipped = true;
+        } else if step > 0.0 {
+            if std::mem::take(has_skipped) {
+                cast.keys(None).for_each(|key| session.send(Step::Cut(key)));
+            }
+            // Starting at the first pose keeps the times the same however early the take began.
+            *time += if cast.has_begun() { step } else { 0.0 };
+            let number = Engine::singleton().get_process_frames();
+            session.send(Step::Frame { time: *time, number });
+            cast.record(session);
+        }
+        session.warnings().iter().for_each(|warning| godot_warn!("posetape: {warning}"));
+        if matches!(session, Session::Failed(_)) {
+            self.stop();
+        } else if has_opened {
+            self.announce("started", &[]);
+        }
+    }
+}
+
+impl PosetapeRecorder {
+    /// Godot has no signal for the end of a frame that also comes when nothing is drawn. A timer
+    /// of no length fires after every `_process`, and deferring gets past what is left.
+    fn await_frame_end(&mut self) {
+        if !std::mem::replace(&mut self.is_frame_end_due, true)
+            && let Some(mut timer) = self.base().get_tree().create_timer(0.0)
+        {
+            let callable = self.base().callable("_after_tweens");
+            timer.connect_flags("timeout", &callable, ConnectFlags::DEFERRED);
+        }
+    }
+
+    /// Deferred, so that a listener may do anything to this node.
+    fn announce(&mut self, signal: &str, texts: &[&str]) {
+        let arguments: Vec<_> = [signal].iter().chain(texts).map(ToGodot::to_variant).collect();
+        self.base_mut().call_deferred("emit_signal", &arguments);
+    }
+
+    fn aim(&mut self) {
+        let targets = self.resolve_targets();
+        if let Some(rolling) = &mut self.rolling {
+            rolling.cast.aim(targets);
+        }
+    }
+
+    fn resolve_targets(&self) -> Vec<Gd<Node>> {
+        self.targets.iter_shared().filter_map(|path| self.base().get_node_or_null(&path)).collect()
+    }
+
+    fn describe(&self) -> TakeInfo {
+        let mut info = TakeInfo::new(self.take_name.to_string(), Convention::GLTF);
+        let version = Engine::singleton().get_version_info().get("string").unwrap_or_default();
+        info.source = format!("Godot {version}");
+        info
+    }
+
+    fn options(&self, bone_counts: &[usize]) -> RecordingOptions {
+        let folder = ProjectSettings::singleton().globalize_path(&self.folder);
+        let mut options = RecordingOptions::new(folder.to_string());
+        options.finalizer = match self.finalizer {
+            FinalizedBy::Auto => Finalizer::Auto,
+            FinalizedBy::Daemon => Finalizer::Daemon,
+            FinalizedBy::Game => Finalizer::Game,
+        };
+        if self.ring_mib > 0 {
+            options.take.ring_bytes = u64::from(self.ring_mib) << 20;
+        } else if let Some(bones) = bone_counts.iter().sum::<usize>().checked_div(bone_counts.len())
+        {
+            options.take = TakeOptions::sized_for(bone_counts.len(), bones, 60.0);
+        }
+        options
+    }
+}

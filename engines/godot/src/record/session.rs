@@ -1,0 +1,288 @@
+//! A take that can be fed from its first moment: what arrives while a thread opens it is replayed.
+//! Nothing here touches Godot.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use posetape::{Finalizer, Finishing, Recording, RecordingOptions};
+use posetape_capture::{ErrorKind, Placement, SubjectId, SubjectInfo, TakeInfo, Transform};
+
+const QUIT_PATIENCE: Duration = Duration::from_secs(20);
+
+/// Threads whose work must be done before the game quits.
+static CHORES: Mutex<Vec<JoinHandle<()>>> = Mutex::new(Vec::new());
+
+type Outcome<T> = Result<T, String>;
+
+/// Names a subject before the take can give it an id.
+pub type Key = u64;
+
+#[derive(Clone, Default)]
+pub struct Snapshot {
+    pub bones: Vec<Transform>,
+    pub curves: Vec<f32>,
+    pub placement: Placement,
+}
+
+#[derive(Clone)]
+pub struct Marker {
+    pub name: String,
+    pub duration: f64,
+    pub text: String,
+}
+
+pub enum Step {
+    Frame { time: f64, number: u64 },
+    Join(Key, Box<SubjectInfo>),
+    Curve(Key, String),
+    Pose(Key, Snapshot),
+    Marker(Option<Key>, Marker),
+    Cut(Key),
+    Leave(Key),
+}
+
+pub enum Session {
+    Opening(Opening),
+    Open(Box<Live>),
+    Failed(String),
+}
+
+impl Session {
+    pub fn start(info: TakeInfo, options: RecordingOptions) -> Self {
+        let room = options.take.ring_bytes;
+        match spawn(move || Recording::open(&info, &options)) {
+            Ok(thread) => Self::Opening(Opening { thread, backlog: Vec::new(), room, lost: 0 }),
+            Err(error) => Self::Failed(error),
+        }
+    }
+
+    /// Goes over to the ring if it is ready, and returns whether that just happened.
+    pub fn catch_up(&mut self) -> bool {
+        if !matches!(self, Self::Opening(opening) if opening.thread.is_finished()) {
+            return false;
+        }
+        if let Self::Opening(opening) = std::mem::replace(self, Self::Failed(String::new())) {
+            *self = opening.replay().map_or_else(Self::Failed, |live| Self::Open(Box::new(live)));
+        }
+        matches!(self, Self::Open(_))
+    }
+
+    pub fn send(&mut self, step: Step) {
+        match self {
+            Self::Opening(opening) => opening.backlog.push(step),
+            Self::Open(live) => live.apply(step),
+            Self::Failed(_) => {}
+        }
+    }
+
+    /// As [`Step::Pose`], but with no copy once the ring is ready.
+    pub fn pose(&mut self, key: Key, pose: &Snapshot) {
+        match self {
+            Self::Opening(opening) => opening.keep(key, pose),
+            Self::Open(live) => live.push(key, pose),
+            Self::Failed(_) => {}
+        }
+    }
+
+    pub fn dropped(&self) -> u64 {
+        match self {
+            Self::Opening(opening) => opening.lost,
+            Self::Open(live) => live.lost + live.take.dropped(),
+            Self::Failed(_) => 0,
+        }
+    }
+
+    /// What has gone wrong since the last call. Each thing is told once.
+    pub fn warnings(&mut self) -> Vec<String> {
+        let Self::Open(live) = self else { return Vec::new() };
+        if live.take.dropped() > 0 {
+            live.warn("the ring is full, so poses are being dropped; raise `ring_mib`");
+        }
+        if let Some(failure) = live.take.failure() {
+            live.warn(failure);
+        }
+        let told = std::mem::replace(&mut live.told, live.warnings.len());
+        live.warnings[told..].to_vec()
+    }
+
+    pub fn stop(self) -> Closing {
+        let finishing = Arc::new(OnceLock::new());
+        match self {
+            Self::Open(live) => _ = finishing.set(Ok(live.take.stop())),
+            Self::Failed(error) => _ = finishing.set(Err(error)),
+            Self::Opening(opening) => {
+                let shared = finishing.clone();
+                let close = move || _ = shared.set(opening.replay().map(|live| live.take.stop()));
+                if let Err(error) = start_chore(close) {
+                    _ = finishing.set(Err(error));
+                }
+            }
+        }
+        Closing(finishing)
+    }
+}
+
+/// A stopped take, which is sealed whether or not this is kept.
+pub struct Closing(Arc<OnceLock<Outcome<Finishing>>>);
+
+impl Closing {
+    pub fn poll(&self) -> Option<Outcome<PathBuf>> {
+        match self.0.get()? {
+            Ok(finishing) => Some(finishing.poll()?.map_err(|error| error.to_string())),
+            Err(error) => Some(Err(error.clone())),
+        }
+    }
+}
+
+/// Seals what a crashed game left, as opening a take also does. What fails is kept for next time.
+pub fn seal_abandoned(options: RecordingOptions) {
+    if options.finalizer != Finalizer::Daemon {
+        _ = start_chore(move || _ = posetape::seal_abandoned(&options));
+    }
+}
+
+/// Waits for the files of all stopped takes, and returns whether they were finished in time.
+pub fn wait_for_files() -> bool {
+    let chores = std::mem::take(&mut *CHORES.lock().unwrap_or_else(PoisonError::into_inner));
+    chores.into_iter().for_each(|chore| _ = chore.join());
+    posetape::wait_for_recordings(QUIT_PATIENCE)
+}
+
+pub struct Opening {
+    thread: JoinHandle<posetape::Result<Recording>>,
+    backlog: Vec<Step>,
+    /// Bytes of poses that the backlog may still take. The ring could not hold more.
+    room: u64,
+    lost: u64,
+}
+
+impl Opening {
+    fn keep(&mut self, key: Key, pose: &Snapshot) {
+        let bytes = size_of_val(&*pose.bones) + size_of_val(&*pose.curves);
+        match self.room.checked_sub(bytes as u64) {
+            Some(room) => {
+                self.room = room;
+                self.backlog.push(Step::Pose(key, pose.clone()));
+            }
+            None => self.lost += 1,
+        }
+    }
+
+    fn replay(self) -> Outcome<Live> {
+        let opened = self.thread.join().map_err(|_| "the thread that opens the take panicked")?;
+        let take = opened.map_err(|error| error.to_string())?;
+        let (subjects, warnings) = (HashMap::new(), Vec::new());
+        let mut live = Live { take, subjects, lost: self.lost, warnings, told: 0 };
+        self.backlog.into_iter().for_each(|step| live.apply(step));
+        if self.lost > 0 {
+            let text = format!("{} poses were lost while the take opened", self.lost);
+            live.warn(format_args!("{text}; raise `ring_mib`"));
+            live.apply(Step::Marker(None, Marker { name: "lost".into(), duration: 0.0, text }));
+        }
+        Ok(live)
+    }
+}
+
+pub struct Live {
+    pub take: Recording,
+    subjects: HashMap<Key, Subject>,
+    /// Poses that never reached the take, and so are not in its own count.
+    lost: u64,
+    warnings: Vec<String>,
+    told: usize,
+}
+
+/// A declaration that finds the ring full is tried again with the next pose.
+struct Subject {
+    info: Box<SubjectInfo>,
+    id: Option<SubjectId>,
+    declared_curves: usize,
+}
+
+impl Subject {
+    fn declare(&mut self, take: &mut Recording) -> posetape::Result<()> {
+        let Some(id) = self.id else {
+            self.id = Some(take.add_subject(&self.info)?);
+            self.declared_curves = self.info.curves.len();
+            return Ok(());
+        };
+        while let Some(curve) = self.info.curves.get(self.declared_curves) {
+            take.add_curve(id, curve)?;
+            self.declared_curves += 1;
+        }
+        Ok(())
+    }
+}
+
+impl Live {
+    fn apply(&mut self, step: Step) {
+        let id = |key| self.subjects.get(&key).and_then(|subject| subject.id);
+        let result = match step {
+            Step::Frame { time, number } => self.take.begin_frame(time, number),
+            Step::Join(key, info) => {
+                self.subjects.insert(key, Subject { info, id: None, declared_curves: 0 });
+                return;
+            }
+            Step::Curve(key, name) => {
+                self.subjects.entry(key).and_modify(|subject| subject.info.curves.push(name));
+                return;
+            }
+            Step::Pose(key, pose) => return self.push(key, &pose),
+            Step::Marker(key, Marker { name, duration, text }) => {
+                self.take.marker(key.and_then(id), &name, duration, &text).map(drop)
+            }
+            Step::Cut(key) => id(key).map_or(Ok(()), |id| self.take.cut(id)),
+            Step::Leave(key) => {
+                let id = self.subjects.remove(&key).and_then(|subject| subject.id);
+                id.map_or(Ok(()), |id| self.take.remove_subject(id))
+            }
+        };
+        if let Err(refusal) = result {
+            self.warn(refusal);
+        }
+    }
+
+    fn push(&mut self, key: Key, pose: &Snapshot) {
+        let Some(subject) = self.subjects.get_mut(&key) else { return };
+        let declared = subject.declare(&mut self.take);
+        let pushed = subject.id.map(|id| {
+            let curves = &pose.curves[..subject.declared_curves];
+            self.take.push(id, &pose.bones, curves, Some(&pose.placement))
+        });
+        match declared {
+            Err(error) if error.kind() == ErrorKind::RingFull => self.warn(error),
+            Err(error) => {
+                let name = subject.info.name.clone();
+                self.warn(format_args!("{name}: {error}"));
+            }
+            Ok(()) => {}
+        }
+        match pushed {
+            Some(Ok(_)) => {}
+            Some(Err(refusal)) => self.warn(refusal),
+            None => self.lost += 1,
+        }
+    }
+
+    fn warn(&mut self, warning: impl ToString) {
+        let warning = warning.to_string();
+        if self.warnings.len() < 100 && !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+}
+
+fn start_chore(work: impl FnOnce() + Send + 'static) -> Outcome<()> {
+    let mut chores = CHORES.lock().unwrap_or_else(PoisonError::into_inner);
+    chores.retain(|chore| !chore.is_finished());
+    chores.push(spawn(work)?);
+    Ok(())
+}
+
+fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Outcome<JoinHandle<T>> {
+    let started = thread::Builder::new().name("posetape-godot".into()).spawn(work);
+    started.map_err(|error| format!("cannot start a thread for the take: {error}"))
+}
