@@ -15,7 +15,7 @@ use crate::recording::{DEFAULT_RING, Recording};
 /// One pose, packed and as Unreal holds it.
 #[derive(Default)]
 pub struct Input {
-    packed: Vec<Transform>,
+    pub packed: Vec<Transform>,
     doubles: Vec<f64>,
 }
 

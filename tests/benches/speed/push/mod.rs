@@ -1,5 +1,6 @@
 //! What one pose costs the game thread.
 
+mod library;
 mod methods;
 
 use std::hint::black_box;
@@ -60,6 +61,7 @@ pub fn run(table: &mut Table) {
         if bones == BONES {
             methods
                 .push(("push of `FTransform` doubles", Box::new(Ours::new(&stage, &motion, true))));
+            methods.push(("push through C", Box::new(library::Library::new(&stage, bones))));
             methods.push(("growing arrays", Box::new(GrowingArrays::new(bones))));
             #[cfg(feature = "peers")]
             methods.push(("iceoryx2", Box::new(methods::Iceoryx::new(&stage, bones))));
@@ -86,6 +88,7 @@ pub fn run(table: &mut Table) {
             if !is_cold {
                 row("push", 0.99, "memcpy", Goal::AtMost(1.5));
             }
+            row("push through C", 0.5, "push", Goal::AtMost(1.1));
             row("push", 0.5, "iceoryx2", Goal::TimesFaster(2.5));
             row("push", 0.5, "growing arrays", Goal::TimesFaster(5.0));
             row("push of `FTransform` doubles", 0.5, "memcpy", Goal::AtMost(1.25));
