@@ -190,6 +190,10 @@ impl Storage for PartialFile {
     /// While this waits no ring space is freed, so a long wait ends in counted drops and nothing worse.
     fn write_at(&mut self, offset: u64, bytes: &[u8]) -> io::Result<()> {
         use io::ErrorKind::{QuotaExceeded, StorageFull};
+        // Something else has cut the file, so this write will leave a hole.
+        if self.file.metadata().is_ok_and(|file| file.len() < offset) {
+            self.note(notes::PARTIAL_DAMAGED);
+        }
         let mut has_waited = false;
         loop {
             self.pulse.beat();

@@ -13,7 +13,7 @@ use super::notes;
 use super::partial_file::{PartialFile, folder_of};
 use crate::context::Context;
 use crate::disk::Step;
-use crate::{Error, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// Writes the index, the report and the trailer, and syncs them. The file is still locked.
 pub(super) fn seal(
@@ -30,12 +30,16 @@ pub(super) fn seal(
         report = journal.seal(status)?;
         journal.storage().sync();
     }
-    let has_failed_sync = journal.has_note(notes::FAILED_SYNC);
-    let mut file = journal.into_storage();
     // After a failed sync the system may have thrown written pages away.
-    if has_failed_sync {
+    let is_in_doubt =
+        journal.has_note(notes::FAILED_SYNC) || journal.has_note(notes::PARTIAL_DAMAGED);
+    let mut file = journal.into_storage();
+    if is_in_doubt {
         file.restore();
-        Sequence::open(&file.path)?.verify()?;
+        if Sequence::open(&file.path).and_then(|sequence| sequence.verify()).is_err() {
+            let message = "was damaged as it was written; the next try saves what is intact";
+            return Err(Error::new(ErrorKind::Damaged, message).in_file(&file.path));
+        }
     }
     context.disk.reached(Step::Synced);
     Ok((file, report))

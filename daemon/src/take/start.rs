@@ -127,11 +127,16 @@ pub(super) fn rebuild(
     tracing::warn!(partial = ?path, "saving what is intact");
     let drop_path = ring.map(|(consumer, _)| path_to_bytes(&consumer.files().ring()));
     let position = ring.map(|(_, position)| position);
+    // With nothing left in the ring to store again, all of the file counts, and so does any index.
+    let end = ring.map(
+        |(consumer, position)| {
+            if position == *consumer.readable().end() { NO_POSITION } else { position }
+        },
+    );
     let pulse = ring.map_or_else(Pulse::default, |(consumer, _)| consumer.pulse());
     let copy = || {
         let file = PartialFile::create(context, &scratch, pulse)?;
-        let mut journal =
-            salvage(&damaged.map()?, file, &path, drop_path.as_deref(), position)?.journal;
+        let mut journal = salvage(&damaged.map()?, file, &path, drop_path.as_deref(), end)?.journal;
         if position.is_some_and(|position| position != NO_POSITION) {
             journal.add_note(notes::PARTIAL_DAMAGED.into());
         }

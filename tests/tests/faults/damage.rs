@@ -2,9 +2,11 @@
 
 use std::fs;
 use std::ops::Range;
+use std::sync::Mutex;
 
+use posetape::internal::Step;
 use posetape_format::{ErrorKind, IfExists, Pose, Sequence, Space, Status, recover};
-use posetape_tests::{Stage, audit, posetape, run, script};
+use posetape_tests::{Stage, audit, files_in, posetape, run, script};
 
 use crate::support::*;
 
@@ -192,4 +194,22 @@ fn a_live_take_goes_on_from_a_damaged_partial_with_the_cut_that_was_waiting() {
     let (_, log) = game.stop();
     let sequence = audit::lossy(&sealed(once(&stage, healthy)), &log, 36);
     assert_note(&sequence, "damaged or cut short in mid-take");
+}
+
+#[test]
+fn a_partial_that_is_emptied_under_its_daemon_is_named_only_once_it_is_valid_again() {
+    let stage = Stage::default();
+    let (_, log) = game(&stage, "take", 70).stop();
+    let (out, is_due) = (stage.out(), Mutex::new(true));
+    failure(once(&stage, move |act: Act<'_>| match act {
+        Act::Step(Step::Checkpointed) if std::mem::take(&mut *is_due.lock().unwrap()) => {
+            fs::write(&files_in(&out)[0], "")
+        }
+        _ => Ok(()),
+    }));
+    let sequence = audit::lossy(&sealed(once(&stage, healthy)), &log, 0);
+    let report = sequence.report();
+    assert_eq!(report.stored + report.dropped + report.rejected, audit::pushes(70));
+    assert_eq!((report.status, &*sequence.info().name), (Status::Interrupted, "take"));
+    assert!(report.stored > 0 && sequence.subjects().all(|s| s.info().name.starts_with("subject")));
 }
