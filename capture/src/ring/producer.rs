@@ -76,8 +76,8 @@ impl<M: Memory> Producer<M> {
         unsafe {
             self.memory.write(self.offset, FRAME_BYTES + filled, |record| {
                 let (frame_bytes, body) = record.split_at_mut(FRAME_BYTES);
-                frame_bytes.copy_from_slice(bytemuck::bytes_of(&frame));
                 fill(body);
+                frame_bytes.copy_from_slice(bytemuck::bytes_of(&frame));
             });
         }
         self.head += length as u64;

@@ -6,6 +6,8 @@ pub(crate) mod options;
 pub(crate) mod outcome;
 pub(crate) mod roster;
 pub(crate) mod stopped;
+#[cfg(target_arch = "x86_64")]
+mod streaming;
 pub(crate) mod transforms;
 
 use std::fs::File;
@@ -177,10 +179,11 @@ impl Take {
         };
         producer.append(records::POSE, body, |body| {
             let (start, rest) = body.split_at_mut(TRANSFORMS_AT);
+            let (bones, values) = rest.split_at_mut(shape.bones * size_of::<Transform>());
+            // The transforms go first: stores leave the processor in order, and the others may miss the cache.
+            transforms.pack(bones);
             start[..size_of::<PoseHead>()].copy_from_slice(bytemuck::bytes_of(&head));
             start[ROW_AT..].copy_from_slice(bytemuck::bytes_of(&placement_words(placement)));
-            let (bones, values) = rest.split_at_mut(shape.bones * size_of::<Transform>());
-            transforms.pack(bones);
             if !curves.is_empty() {
                 values.copy_from_slice(bytemuck::cast_slice(curves));
             }

@@ -1,5 +1,7 @@
 //! A pose's transforms as the engine holds them, and the one copy that packs them.
 
+#[cfg(target_arch = "x86_64")]
+use super::streaming;
 use crate::{Error, Result, Transform};
 
 type Packed = [f32; 10];
@@ -77,42 +79,34 @@ impl<'a> Transforms<'a> {
     /// Fills `out`, which has room for at most [`count`](Self::count) transforms.
     #[inline]
     pub(crate) fn pack(&self, out: &mut [u8]) {
+        #[cfg(target_arch = "x86_64")]
+        match self.0 {
+            _ if !streaming::suits(out) => {}
+            Source::Packed(transforms) => {
+                return streaming::copy(bytemuck::cast_slice(transforms), out);
+            }
+            Source::Doubles(scalars, Layout::UNREAL) if std::is_x86_feature_detected!("avx") => {
+                // SAFETY: the processor has AVX.
+                let done = unsafe { streaming::pack_unreal(scalars.as_chunks().0, out) };
+                let rest = &mut bytemuck::cast_slice_mut(out)[done..];
+                return Layout::UNREAL.pack(&scalars[done * 12..], rest, |value| value as f32);
+            }
+            _ => {}
+        }
+        self.pack_portably(out);
+    }
+
+    fn pack_portably(&self, out: &mut [u8]) {
         match self.0 {
             Source::Packed(transforms) => {
                 out.copy_from_slice(&bytemuck::cast_slice(transforms)[..out.len()])
             }
             Source::Singles(scalars, layout) => {
-                layout.pack(scalars, bytemuck::cast_slice_mut(out), |v| v)
+                layout.pack(scalars, bytemuck::cast_slice_mut(out), |value| value)
             }
             Source::Doubles(scalars, layout) => {
-                pack_doubles(scalars, layout, bytemuck::cast_slice_mut(out))
+                layout.pack(scalars, bytemuck::cast_slice_mut(out), |value| value as f32)
             }
-        }
-    }
-}
-
-fn pack_doubles(scalars: &[f64], layout: Layout, out: &mut [Packed]) {
-    #[cfg(target_arch = "x86_64")]
-    if layout == Layout::UNREAL && std::is_x86_feature_detected!("avx") {
-        // SAFETY: the processor has AVX.
-        return unsafe { pack_unreal_with_avx(scalars.as_chunks().0, out) };
-    }
-    layout.pack(scalars, out, |value| value as f32);
-}
-
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx")]
-fn pack_unreal_with_avx(bones: &[[f64; 12]], out: &mut [Packed]) {
-    use std::arch::x86_64::{__m128, _mm_blend_ps, _mm_permute_ps, _mm256_cvtpd_ps};
-    for (packed, bone) in out.iter_mut().zip(bones) {
-        let parts: [[f64; 4]; 3] = bytemuck::cast(*bone);
-        let [rotation, translation, scale] =
-            parts.map(|part| _mm256_cvtpd_ps(bytemuck::cast(part)));
-        // Three overlapping stores of four. The last holds w and the scale, so that it ends in bounds.
-        let ending =
-            _mm_blend_ps::<1>(_mm_permute_ps::<0x90>(scale), _mm_permute_ps::<0xff>(rotation));
-        for (start, part) in [(0, translation), (3, rotation), (6, ending)] {
-            packed[start..start + 4].copy_from_slice(&bytemuck::cast::<__m128, [f32; 4]>(part));
         }
     }
 }
@@ -139,14 +133,23 @@ impl<'a> From<&'a Vec<Transform>> for Transforms<'a> {
 mod tests {
     use super::*;
 
+    #[derive(Clone, Copy)]
+    #[repr(align(64))]
+    struct Lines([u8; 4096]);
+
     #[test]
-    fn the_vector_path_and_the_portable_one_round_alike() {
-        let mut scalars: Vec<f64> = (0..60).map(|n| f64::from(n).sin() * 1e3).collect();
+    fn the_vector_paths_and_the_portable_one_store_the_same_bytes() {
+        let mut scalars: Vec<f64> = (0..1200).map(|n| f64::from(n).sin() * 1e3).collect();
         scalars[..4].copy_from_slice(&[-0.0, 1e-42, 1e300, 1.0 + f64::from(f32::EPSILON) / 2.0]);
-        let (mut chosen, mut portable) = ([[7.0; 10]; 5], [[7.0; 10]; 5]);
-        pack_doubles(&scalars, Layout::UNREAL, &mut chosen);
-        Layout::UNREAL.pack(&scalars, &mut portable, |value| value as f32);
-        assert_eq!(bytemuck::bytes_of(&chosen), bytemuck::bytes_of(&portable));
-        assert_eq!(chosen[0][3..7], [-0.0, 1e-42, f32::INFINITY, 1.0]);
+        let singles: Vec<f32> = scalars.iter().map(|&value| value as f32).collect();
+        let packed: &[Transform] = bytemuck::cast_slice(&singles);
+        for transforms in [Transforms::strided_f64(&scalars, Layout::UNREAL), packed.into()] {
+            for bytes in (1..=100).map(|bones| bones * size_of::<Transform>()) {
+                let [mut chosen, mut portable] = [Lines([7; 4096]); 2];
+                transforms.pack(&mut chosen.0[..bytes]);
+                transforms.pack_portably(&mut portable.0[..bytes]);
+                assert_eq!(chosen.0, portable.0);
+            }
+        }
     }
 }
