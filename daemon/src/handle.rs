@@ -20,7 +20,8 @@ impl Daemon {
     /// Checks both folders, and starts watching on a background thread. It also finishes what an
     /// earlier daemon left in the output folder.
     ///
-    /// `on_event` is called on the daemon's threads. Hand slow work to a thread of your own.
+    /// `on_event` is called on the daemon's threads. Hand slow work to a thread of your own, and
+    /// never stop the daemon from it: stopping waits for those threads.
     pub fn start(
         options: &DaemonOptions,
         on_event: impl Fn(Event) + Send + Sync + 'static,

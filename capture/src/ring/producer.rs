@@ -1,4 +1,6 @@
 //! The writing end of the ring.
+//!
+//! It is all inlined into the push: after a game's frame, each further page of code is a cache miss.
 
 use std::sync::atomic::Ordering;
 
@@ -30,7 +32,7 @@ impl<M: Memory> Producer<M> {
     }
 
     /// Whether records with these body sizes fit, one after another, and leave `spare` bytes free.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn has_room(&mut self, bodies: &[usize], spare: usize) -> bool {
         let capacity = self.memory.capacity();
         let (mut needed, mut offset) = (spare, self.offset);
@@ -52,20 +54,25 @@ impl<M: Memory> Producer<M> {
     }
 
     /// Writes a record that [`has_room`](Self::has_room) has allowed. `fill` writes its body.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn append(&mut self, kind: u32, body: usize, fill: impl FnOnce(&mut [u8])) {
         let to_end = self.memory.capacity() - self.offset;
         if record_bytes(body) > to_end {
-            if to_end > 0 {
-                self.write(PADDING, to_end - FRAME_BYTES, 0, |_| ());
-            }
-            self.offset = 0;
+            self.wrap(to_end);
         }
         self.write(kind, body, body, fill);
     }
 
+    #[cold]
+    fn wrap(&mut self, to_end: usize) {
+        if to_end > 0 {
+            self.write(PADDING, to_end - FRAME_BYTES, 0, |_| ());
+        }
+        self.offset = 0;
+    }
+
     /// Takes room for `body` bytes, and has `fill` write the first `filled` of them.
-    #[inline]
+    #[inline(always)]
     fn write(&mut self, kind: u32, body: usize, filled: usize, fill: impl FnOnce(&mut [u8])) {
         let (length, capacity) = (record_bytes(body), self.memory.capacity());
         let held = self.head.wrapping_sub(self.tail).saturating_add(length as u64);
@@ -85,7 +92,7 @@ impl<M: Memory> Producer<M> {
     }
 
     /// Shows every appended record to the consumer, all at once.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn commit(&mut self) {
         self.memory.store(Counter::Head, self.head, Ordering::Release); // [head]
     }

@@ -299,7 +299,7 @@ impl Take {
 }
 
 /// A gap goes in only with the pose that ends it, so that it is never split into many records.
-#[inline]
+#[inline(always)]
 fn has_room(producer: &mut Producer<Mapping>, seat: &Seat, reserve: usize) -> bool {
     let pose = pose_body_bytes(seat.shape);
     match seat.gap {

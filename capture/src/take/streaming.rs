@@ -5,7 +5,7 @@
 //! They are not ordered by a release store, so each copy ends with a fence.
 
 use std::arch::x86_64::{
-    __m128, _MM_HINT_T0, _mm_prefetch, _mm_sfence, _mm_stream_ps, _mm256_cvtpd_ps,
+    __m128, __m256d, _MM_HINT_T0, _mm_prefetch, _mm_sfence, _mm_stream_ps, _mm256_cvtpd_ps,
 };
 
 const LINE: usize = 64;
@@ -29,7 +29,7 @@ fn prefetch<T>(address: *const T) {
 }
 
 /// Fills `out`, which [`suits`], from the start of `source`.
-#[inline]
+#[inline(always)]
 pub(super) fn copy(source: &[u8], out: &mut [u8]) {
     let (source_lines, source_rest) = source[..out.len()].split_at(out.len() / LINE * LINE);
     let (lines, rest) = out.split_at_mut(source_lines.len());
@@ -51,9 +51,9 @@ pub(super) fn copy(source: &[u8], out: &mut [u8]) {
     }
 }
 
-/// Packs Unreal's transforms into the start of `out`, which [`suits`], and returns how many it did.
+/// Fills `out`, which [`suits`], from the first of Unreal's transforms.
 #[target_feature(enable = "avx")]
-pub(super) fn pack_unreal(bones: &[[f64; 12]], out: &mut [u8]) -> usize {
+pub(super) fn pack_unreal(bones: &[[f64; 12]], out: &mut [u8]) {
     let count = out.len() / size_of::<[f32; 10]>() / GROUP * GROUP;
     let (groups, rest) = out.split_at_mut(count * size_of::<[f32; 10]>());
     prefetch(rest.as_ptr());
@@ -61,16 +61,19 @@ pub(super) fn pack_unreal(bones: &[[f64; 12]], out: &mut [u8]) -> usize {
     let pages = (READ_AHEAD..size_of_val(&bones[..count])).step_by(2048);
     (0..READ_AHEAD).step_by(LINE).chain(pages).for_each(|at| prefetch(start.wrapping_add(at)));
 
+    let round = |bone: &[f64; 12]| -> [[f32; 4]; 3] {
+        let [rotation, translation, scale]: [__m256d; 3] = bytemuck::cast(*bone);
+        bytemuck::cast([
+            _mm256_cvtpd_ps(rotation),
+            _mm256_cvtpd_ps(translation),
+            _mm256_cvtpd_ps(scale),
+        ])
+    };
     let pairs: &mut [[__m128; 5]] = bytemuck::cast_slice_mut(groups);
     for (packed, pair) in pairs.iter_mut().zip(bones.as_chunks::<2>().0) {
         let ahead = pair.as_ptr().cast::<u8>().wrapping_add(READ_AHEAD);
         (0..3).for_each(|line| prefetch(ahead.wrapping_add(line * LINE)));
-        let parts: &[[f64; 4]; 6] = bytemuck::cast_ref(pair);
-        let round = |part: usize| -> [f32; 4] {
-            bytemuck::cast(_mm256_cvtpd_ps(bytemuck::cast(parts[part])))
-        };
-        let (r, t, s, next_r, next_t, next_s) =
-            (round(0), round(1), round(2), round(3), round(4), round(5));
+        let ([r, t, s], [next_r, next_t, next_s]) = (round(&pair[0]), round(&pair[1]));
         let values = [
             [t[0], t[1], t[2], r[0]],
             [r[1], r[2], r[3], s[0]],
@@ -84,5 +87,10 @@ pub(super) fn pack_unreal(bones: &[[f64; 12]], out: &mut [u8]) -> usize {
         }
     }
     _mm_sfence();
-    count
+    for (packed, bone) in
+        bytemuck::cast_slice_mut::<_, [f32; 10]>(rest).iter_mut().zip(&bones[count..])
+    {
+        let [r, t, s] = round(bone);
+        *packed = [t[0], t[1], t[2], r[0], r[1], r[2], r[3], s[0], s[1], s[2]];
+    }
 }

@@ -77,7 +77,7 @@ impl<'a> Transforms<'a> {
     }
 
     /// Fills `out`, which has room for at most [`count`](Self::count) transforms.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn pack(&self, out: &mut [u8]) {
         #[cfg(target_arch = "x86_64")]
         match self.0 {
@@ -87,15 +87,14 @@ impl<'a> Transforms<'a> {
             }
             Source::Doubles(scalars, Layout::UNREAL) if std::is_x86_feature_detected!("avx") => {
                 // SAFETY: the processor has AVX.
-                let done = unsafe { streaming::pack_unreal(scalars.as_chunks().0, out) };
-                let rest = &mut bytemuck::cast_slice_mut(out)[done..];
-                return Layout::UNREAL.pack(&scalars[done * 12..], rest, |value| value as f32);
+                return unsafe { streaming::pack_unreal(scalars.as_chunks().0, out) };
             }
             _ => {}
         }
         self.pack_portably(out);
     }
 
+    #[inline(never)]
     fn pack_portably(&self, out: &mut [u8]) {
         match self.0 {
             Source::Packed(transforms) => {
