@@ -14,6 +14,7 @@ mod length;
 mod motion;
 mod push;
 mod reading;
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
 mod recording;
 #[cfg(target_os = "linux")]
 mod system;
