@@ -20,7 +20,14 @@ impl Take {
         limits::check("subjects in a take", index + 1, limits::SUBJECTS)?;
         let live = self.roster.live() + 1;
         limits::check("subjects in a take at once", live, limits::LIVE_SUBJECTS)?;
-        limits::check("subjects at once for a ring this small", live, self.roster.most_seats())?;
+        if live > self.roster.most_seats() {
+            let message = format!(
+                "too many subjects at once for a ring this small: {live}, and the limit is {}; \
+                 open the take with a larger ring",
+                self.roster.most_seats()
+            );
+            return Err(Error::new(ErrorKind::Limit, message));
+        }
         if !self.roster.has_free_seat() {
             return Err(ring_full());
         }
