@@ -63,7 +63,7 @@ pub use motion::bake::{BakeOptions, Baked, BoneTrack, CurveTrack, Keys, RootMoti
 pub use motion::pose::{Pose, Presence};
 pub use read::sequence::Sequence;
 pub use read::subject::Subject;
-pub use write::recover::{Recovery, recover};
+pub use write::recover::{RecoverOptions, Recovery, recover};
 pub use write::storage::IfExists;
 pub use write::writer::Writer;
 

@@ -49,11 +49,11 @@ pub(super) fn run(args: &Args) -> Outcome {
         compact(&sequence, &args.output, &options, on_progress)
     })?;
 
-    if let Some((earlier, _)) = sequence.error_bound().zip(args.error) {
+    if let Some((earlier, _)) = sequence.error_mm().zip(args.error) {
         let input = args.input.display();
         complain("note", format_args!("{input} was only within {earlier} mm, and the errors add"));
     }
-    let fidelity = match Sequence::open(&args.output)?.error_bound() {
+    let fidelity = match Sequence::open(&args.output)?.error_mm() {
         Some(error) => format!("within {error} mm"),
         None => "exact".to_owned(),
     };

@@ -107,7 +107,7 @@ fn to_json(sequence: &Sequence, subjects: &[Subject<'_>]) -> posetape_format::Re
         "dropped": dropped,
         "rejected": rejected,
         "lost_markers": report.lost_markers,
-        "error_mm": sequence.error_bound(),
+        "error_mm": sequence.error_mm(),
         "up": up,
         "handedness": handedness,
         "metres_per_unit": info.convention.metres_per_unit,
@@ -228,7 +228,7 @@ fn describe_take(
         &format!("{handedness}-handed, {up} up, {unit} m a unit, {composition} composition"),
     )?;
     let loss = |error| format!("compacted to within {error} mm, at 3 cm from any bone");
-    page.line("Error", &sequence.error_bound().map_or_else(String::new, loss))?;
+    page.line("Error", &sequence.error_mm().map_or_else(String::new, loss))?;
     let [stored, dropped, rejected] = totals(subjects);
     page.line("Poses", &format!("{stored} stored, {dropped} dropped, {rejected} rejected"))
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use posetape_format::{GapCause, Sequence, recover};
+use posetape_format::{GapCause, RecoverOptions, Sequence, recover};
 
 use super::Outcome;
 use super::input::Force;
@@ -25,7 +25,9 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    let recovery = recover(&args.input, &args.output, args.force.if_exists())?;
+    let mut options = RecoverOptions::default();
+    options.if_exists = args.force.if_exists();
+    let recovery = recover(&args.input, &args.output, &options)?;
     let sequence = Sequence::open(&args.output)?;
     let mut out = io::stdout().lock();
     writeln!(out, "{}: saved {}", args.output.display(), count(recovery.report.stored, "pose"))?;

@@ -50,7 +50,7 @@ pub struct CompactOptions {
 ///
 /// Only bone transforms and placements can change, and only with
 /// [`error_mm`](CompactOptions::error_mm). Each chunk is decoded and checked before it is written.
-/// The new file's [error bound](Sequence::error_bound) adds to any that `sequence` has.
+/// The new file's [error bound](Sequence::error_mm) adds to any that `sequence` has.
 pub fn compact(
     sequence: &Sequence,
     output: impl AsRef<Path>,
@@ -64,8 +64,8 @@ pub fn compact(
                 "an error of {error} mm is no bound; give one above zero, such as 0.1, or none to keep every bit"
             )));
         }
-        Some(error) => Some(error + sequence.error_bound().unwrap_or(0.0)),
-        None => sequence.error_bound(),
+        Some(error) => Some(error + sequence.error_mm().unwrap_or(0.0)),
+        None => sequence.error_mm(),
     };
     let convention = sequence.info().convention;
     let bound = options.error_mm.map(|error| Bound {

@@ -47,7 +47,7 @@ pub(super) fn write(job: &mut Job<'_>) -> Result<()> {
                 convention,
                 root_motion: options.root_motion,
             };
-            copy.journal.set_error_bound(sequence.error_bound())?;
+            copy.journal.set_error_bound(sequence.error_mm())?;
             copy.timeline(&selection, options.to)?;
             let subjects = selection.subjects.len() as f64;
             for (done, subject) in selection.subjects.iter().enumerate() {

@@ -10,6 +10,7 @@ use crate::{Placement, Space, Subject, SubjectInfo, Transform};
 
 /// Whether a subject has a pose at some time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Presence {
     /// The time is on a stored pose, or between two that were pushed one after the other.
     Present,

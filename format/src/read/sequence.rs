@@ -130,7 +130,7 @@ impl Sequence {
 
     /// For a sequence that was compacted with loss, the most millimetres that a point 3 cm from a
     /// bone has moved in world space, at any stored pose. `None` if the poses are exact.
-    pub fn error_bound(&self) -> Option<f64> {
+    pub fn error_mm(&self) -> Option<f64> {
         self.error_bound
     }
 

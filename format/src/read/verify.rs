@@ -65,7 +65,7 @@ impl Sequence {
             && subjects_agree
             && ledger.subjects.len() == self.listings.len()
             && ledger.event_records == self.event_records
-            && ledger.error_bound == self.error_bound()
+            && ledger.error_bound == self.error_mm()
             && ledger.duration() == self.duration()
         {
             return Ok(());

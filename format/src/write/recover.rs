@@ -18,6 +18,14 @@ use crate::{
     Channel, Convention, Error, ErrorKind, Events, Gap, Rejection, Report, Result, Status, TakeInfo,
 };
 
+/// Choices for [`recover`].
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct RecoverOptions {
+    /// What to do if the output is there already.
+    pub if_exists: IfExists,
+}
+
 /// What [`recover`] saved, and what it could not.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -34,10 +42,10 @@ pub struct Recovery {
 pub fn recover(
     input: impl AsRef<Path>,
     output: impl AsRef<Path>,
-    if_exists: IfExists,
+    options: &RecoverOptions,
 ) -> Result<Recovery> {
     let (input, output) = (input.as_ref(), output.as_ref());
-    let staged = Staged::create(output, if_exists)?;
+    let staged = Staged::create(output, options.if_exists)?;
     let (staged, recovery) = {
         let file = Backing::open(input)?;
         let salvaged = salvage(&file, staged, output, None, None).map_err(|e| e.in_file(input));

@@ -7,8 +7,8 @@ use posetape_format::internal::{
     placement_words,
 };
 use posetape_format::{
-    BakeOptions, CompactOptions, Convention, ErrorKind, GapCause, IfExists, Marker, Pose, Sequence,
-    Space, Status, TakeInfo, Writer, compact, recover,
+    BakeOptions, CompactOptions, Convention, ErrorKind, GapCause, IfExists, Marker, Pose,
+    RecoverOptions, Sequence, Space, Status, TakeInfo, Writer, compact, recover,
 };
 
 use crate::maths::{assert_identical, largest_error};
@@ -118,11 +118,11 @@ fn a_damaged_chunk_is_an_error_and_recovering_keeps_the_rest_and_the_bound() {
     let refusal = posetape_format::compact(&damaged, &output, &CompactOptions::default(), |_| ());
     assert_eq!(refusal.unwrap_err().kind(), ErrorKind::Damaged);
     std::fs::write(&input, bytes).unwrap();
-    let report = recover(&input, &output, IfExists::Refuse).unwrap().report;
+    let report = recover(&input, &output, &RecoverOptions::default()).unwrap().report;
     assert_eq!((report.stored, report.dropped), (400, 200));
     let recovered = Sequence::open(&output).unwrap();
     recovered.verify().unwrap();
-    assert_eq!(recovered.error_bound(), Some(0.1));
+    assert_eq!(recovered.error_mm(), Some(0.1));
     let [from, to] = [&*compact, &recovered].map(|sequence| sequence.subject(0).unwrap());
     assert_eq!(from.info(), to.info());
     let (mut a, mut b) = (Pose::default(), Pose::default());
@@ -198,6 +198,6 @@ fn recovering_says_so_when_the_error_bound_was_lost() {
     compact.bytes[bound + 16] ^= 1;
     let [input, output] = ["in", "out"].map(|name| compact.folder.path().join(name));
     std::fs::write(&input, &compact.bytes).unwrap();
-    let notes = recover(&input, &output, IfExists::Refuse).unwrap().report.notes;
+    let notes = recover(&input, &output, &RecoverOptions::default()).unwrap().report.notes;
     assert!(notes.iter().any(|note| note.contains("not exact")), "{notes:?}");
 }

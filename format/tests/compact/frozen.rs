@@ -26,7 +26,7 @@ fn the_frozen_lossless_file_decodes_to_its_source() {
 #[test]
 fn the_frozen_lossy_file_is_within_its_bound_and_decodes_to_the_same_bits_everywhere() {
     let lossy = fixture("lossy");
-    assert_eq!(lossy.error_bound(), Some(0.1));
+    assert_eq!(lossy.error_mm(), Some(0.1));
     assert!(largest_error(&fixture("source"), &lossy) <= 0.1);
     let (mut words, mut pose) = (Vec::<u32>::new(), Pose::default());
     for subject in lossy.subjects() {

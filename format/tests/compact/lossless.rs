@@ -12,7 +12,7 @@ fn motion_over_several_chunks_keeps_every_bit() {
             Recipe { space, poses: 600, uneven: true, placement: far_walk, ..PLAIN }.take();
         let compact = Compacted::new(&source, None);
         assert_identical(&source, &compact);
-        assert_eq!(compact.error_bound(), None);
+        assert_eq!(compact.error_mm(), None);
         assert!(compact.has(b"PACK") && !compact.has(b"ROWS"));
     }
 }

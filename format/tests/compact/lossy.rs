@@ -16,7 +16,7 @@ fn assert_bound_holds(recipe: Recipe) {
             let case = format!("{:?} in {space:?}: {error} mm, {sizes:?}", convention.composition);
             println!("{case}");
             assert!(error > 0.01 && error <= 0.1 && sizes[0] < sizes[1], "{case}");
-            assert_eq!(compact.error_bound(), Some(0.1));
+            assert_eq!(compact.error_mm(), Some(0.1));
         }
     }
 }
@@ -102,11 +102,11 @@ fn compacting_again_records_the_total_bound() {
     let source = PLAIN.take();
     let once = Compacted::new(&source, Some(0.25));
     let twice = Compacted::new(&once, Some(0.5));
-    assert_eq!(twice.error_bound(), Some(0.75));
+    assert_eq!(twice.error_mm(), Some(0.75));
     assert!(largest_error(&source, &twice) <= 0.75);
 
     let kept = Compacted::new(&once, None);
-    assert_eq!((kept.error_bound(), kept.bytes.len()), (Some(0.25), once.bytes.len()));
+    assert_eq!((kept.error_mm(), kept.bytes.len()), (Some(0.25), once.bytes.len()));
     assert_identical(&once, &kept);
 }
 

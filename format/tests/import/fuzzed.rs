@@ -1,7 +1,7 @@
 //! What the fuzzers found.
 
 use posetape_format::{
-    Bone, Convention, IfExists, Sequence, Skeleton, SubjectInfo, TakeInfo, Transform, Writer,
+    Bone, Convention, RecoverOptions, Sequence, Skeleton, SubjectInfo, TakeInfo, Transform, Writer,
     recover,
 };
 
@@ -25,7 +25,7 @@ fn a_take_is_recovered_valid_when_a_rejection_names_a_curve_that_was_lost() {
         bytes[at] ^= 1;
     }
     std::fs::write(&damaged, bytes).unwrap();
-    recover(&damaged, &out, IfExists::Refuse).unwrap();
+    recover(&damaged, &out, &RecoverOptions::default()).unwrap();
     let recovered = Sequence::open(&out).unwrap();
     recovered.verify().unwrap();
     assert_eq!(recovered.report().stored, 1);

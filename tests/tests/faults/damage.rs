@@ -5,7 +5,9 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use posetape::internal::Step;
-use posetape_format::{ErrorKind, IfExists, Pose, Sequence, Space, Status, recover};
+use posetape_format::{
+    ErrorKind, IfExists, Pose, RecoverOptions, Sequence, Space, Status, recover,
+};
 use posetape_tests::{Stage, audit, files_in, posetape, run, script};
 
 use crate::support::*;
@@ -53,7 +55,9 @@ impl Sample {
         // In memory, where a sync costs nothing.
         let [input, output] = ["damaged", "saved"].map(|name| self.stage.drops().join(name));
         fs::write(&input, damaged).unwrap();
-        let recovery = match recover(&input, &output, IfExists::Replace) {
+        let mut options = RecoverOptions::default();
+        options.if_exists = IfExists::Replace;
+        let recovery = match recover(&input, &output, &options) {
             Ok(recovery) => recovery,
             Err(error) => return assert_eq!((expected, error.kind()), (0, ErrorKind::Damaged)),
         };

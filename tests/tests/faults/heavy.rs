@@ -10,8 +10,8 @@ use posetape_format::internal::{
     Declaration, Journal, Stamp, Storage, TakeId, encode_skeleton, encode_subject, placement_words,
 };
 use posetape_format::{
-    Convention, ErrorKind, IfExists, Placement, Pose, Rate, Result, Sequence, Space, SubjectInfo,
-    TakeInfo, Transform, limits, recover,
+    Convention, ErrorKind, Placement, Pose, Rate, RecoverOptions, Result, Sequence, Space,
+    SubjectInfo, TakeInfo, Transform, limits, recover,
 };
 use posetape_tests::{Running, Stage, chain, wait_until};
 
@@ -98,7 +98,7 @@ fn heavy_a_file_over_4_gib_is_resumed_sealed_read_and_recovered() {
     whole.read_exact_at(&mut end, 4 << 30).unwrap();
     File::create(&holed).unwrap().write_all_at(&end, 4 << 30).unwrap();
     std::fs::remove_dir_all(stage.out()).unwrap();
-    let report = recover(&holed, stage.path("saved"), IfExists::Refuse).unwrap().report;
+    let report = recover(&holed, stage.path("saved"), &RecoverOptions::default()).unwrap().report;
     assert!(report.stored > 100 && report.stored + report.dropped == FRAMES, "{report:?}");
     let last = read(&Sequence::open(stage.path("saved")).unwrap(), 0, report.stored - 1);
     assert!(last.transforms() == busy_pose(BONES, FRAMES - 1));
