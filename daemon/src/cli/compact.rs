@@ -15,7 +15,7 @@ use super::{Outcome, complain, progress};
 #[command(after_help = "Examples:\n  posetape compact crowd.ptape small.ptape\n  \
                         posetape compact crowd.ptape smaller.ptape --error 0.1")]
 pub(super) struct Args {
-    /// A .ptape, glTF, FBX or BVH file
+    /// A .ptape, BVH, glTF or FBX file
     #[arg(value_name = "IN")]
     input: PathBuf,
     /// The new .ptape file

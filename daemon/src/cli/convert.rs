@@ -15,7 +15,7 @@ use super::{Outcome, complain, progress};
 #[command(after_help = "Examples:\n  posetape convert walk.ptape walk.fbx --for unreal\n  \
                         posetape convert walk.ptape hero.glb --rig character.glb")]
 pub(super) struct Args {
-    /// A .ptape, glTF, FBX or BVH file
+    /// A .ptape, BVH, glTF or FBX file
     #[arg(value_name = "IN")]
     input: PathBuf,
     /// A .glb, .gltf, .fbx, .bvh, .npz or .ptape file

@@ -9,7 +9,7 @@ use posetape_capture::TakeOptions;
 use posetape_format::{ExportOptions, IfExists, Sequence, export};
 
 use super::input::{Out, Reading};
-use super::replay::{Playback, play};
+use super::playback::{Playback, play};
 use super::{Outcome, complain, info, preview, record, walk};
 
 /// Records a built-in walk, or FILE, from a second process through shared memory

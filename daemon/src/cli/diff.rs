@@ -16,7 +16,7 @@ use super::{Outcome, complain, exit_code, progress};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  posetape diff walk.ptape walk.fbx --tolerance 0.5")]
 pub(super) struct Args {
-    /// A .ptape, glTF, FBX or BVH file
+    /// A .ptape, BVH, glTF or FBX file
     a: PathBuf,
     /// Another
     b: PathBuf,

@@ -14,6 +14,7 @@ mod exporter;
 mod info;
 mod input;
 mod logging;
+mod playback;
 mod preview;
 mod progress;
 mod record;
