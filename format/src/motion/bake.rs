@@ -8,7 +8,7 @@ use super::joint::{self, Joint};
 use crate::read::subject::SAME_TIME;
 use crate::{
     Composition, Convention, Error, ErrorKind, Placement, Pose, Presence, Rate, Result, Skeleton,
-    Space, Subject, Transform, limits,
+    Space, Subject, Transform, limits, simd,
 };
 
 /// Keeps a batch of poses in the second-level cache.
@@ -174,8 +174,11 @@ pub(crate) fn bake(
         converter.convert(&mut gathered[start..], motion);
         if gathered.len() == batch || key + 1 == baked.times.len() {
             let poses = gathered.chunks_exact(baked.bones.len());
-            for (bone, track) in baked.bones.iter_mut().enumerate() {
-                track.extend(poses.clone().map(move |pose| &pose[bone]));
+            for bone in 0..baked.bones.len() {
+                if let Some(next) = baked.bones.get_mut(bone + 1) {
+                    next.prefetch(poses.len());
+                }
+                baked.bones[bone].extend(poses.clone().map(move |pose| &pose[bone]));
             }
             gathered.clear();
         }
@@ -189,6 +192,13 @@ pub(crate) fn bake(
 }
 
 impl BoneTrack {
+    /// A batch's run in each array is too short for the processor to start reading ahead by itself.
+    fn prefetch(&mut self, keys: usize) {
+        simd::prefetch(self.positions.spare_capacity_mut(), keys);
+        simd::prefetch(self.rotations.spare_capacity_mut(), keys);
+        simd::prefetch(self.scales.spare_capacity_mut(), keys);
+    }
+
     fn extend<'a>(&mut self, transforms: impl Iterator<Item = &'a Transform> + Clone) {
         self.positions.extend(transforms.clone().map(|transform| transform.translation));
         self.scales.extend(transforms.clone().map(|transform| transform.scale));
