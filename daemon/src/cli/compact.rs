@@ -4,9 +4,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use posetape_format::{CompactOptions, Sequence, compact, export_extensions};
+use posetape_format::{CompactOptions, Sequence, compact};
 
-use super::input::{Force, Reading, positive};
+use super::input::{Force, Reading, check_sequence_name, positive};
 use super::text::bytes;
 use super::{Outcome, complain, progress};
 
@@ -31,14 +31,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
-    let extension = args.output.extension().unwrap_or_default().to_ascii_lowercase();
-    if extension != "ptape" && export_extensions().any(|known| extension == known) {
-        let output = args.output.display();
-        return Err(format!(
-            "{output}: compact writes only .ptape; `posetape convert` writes other formats"
-        )
-        .into());
-    }
+    check_sequence_name(&args.output)?;
     let sequence = args.reading.open(&args.input)?;
     let size = |file: &Path| file.metadata().map_or(0, |metadata| metadata.len());
     let size_before = size(&args.input);

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use posetape_format::{
-    BvhPositions, Error, IfExists, ImportOptions, Result, Sequence, Subject, import,
+    BvhPositions, Error, IfExists, ImportOptions, Result, Sequence, Subject, export_extensions,
+    import,
 };
 
 use super::complain;
@@ -113,6 +114,16 @@ impl Force {
     pub(super) fn if_exists(&self) -> IfExists {
         if self.force { IfExists::Replace } else { IfExists::Refuse }
     }
+}
+
+/// Refuses to write a sequence under another format's name.
+pub(super) fn check_sequence_name(output: &Path) -> Result<()> {
+    let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
+    if extension == "ptape" || export_extensions().all(|known| extension != known) {
+        return Ok(());
+    }
+    let message = "this command writes only .ptape; `posetape convert` writes other formats";
+    Err(Error::invalid(message).in_file(output))
 }
 
 #[derive(clap::Args)]

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use posetape_format::{GapCause, RecoverOptions, Sequence, recover};
 
 use super::Outcome;
-use super::input::Force;
+use super::input::{Force, check_sequence_name};
 use super::text::{count, printable};
 
 /// Seals what is intact in a partial or damaged file, and lists what is not
@@ -25,6 +25,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> Outcome {
+    check_sequence_name(&args.output)?;
     let mut options = RecoverOptions::default();
     options.if_exists = args.force.if_exists();
     let recovery = recover(&args.input, &args.output, &options)?;

@@ -181,6 +181,8 @@ fn the_recover_command_lists_what_is_lost_and_fails_only_if_nothing_is_intact() 
 
     fs::write(stage.path("noise.ptape"), [7; 4096]).unwrap();
     run(posetape!(stage, "recover", "noise.ptape", "nothing.ptape")).exits(1);
+    let said = run(posetape!(stage, "recover", "damaged.ptape", "saved.fbx")).exits(1).stderr;
+    assert!(said.contains("writes only .ptape"), "{said}");
     assert!(!stage.path("nothing.ptape").exists());
 }
 
