@@ -181,6 +181,11 @@ impl Consumer {
         record.map_err(|cause| self.broken(cause))
     }
 
+    /// Starts fetching a pose that is about to be copied.
+    pub fn prefetch(&self, pose: &PoseRecord) {
+        self.reader.prefetch(&pose.entry);
+    }
+
     /// Copies a pose's row out of the ring. It must not have been [released](Self::release).
     pub fn copy_row(&self, pose: &PoseRecord, row: &mut [u32]) -> Result<()> {
         let copied = self.reader.copy(&pose.entry, ROW_AT, bytemuck::cast_slice_mut(row));

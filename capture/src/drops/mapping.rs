@@ -355,4 +355,14 @@ impl Memory for Arc<Mapping> {
     fn read(&self, offset: usize, out: &mut [u8]) -> bool {
         Mapping::read(self, offset, out)
     }
+
+    #[cfg(target_arch = "x86_64")]
+    fn prefetch(&self, offset: usize, length: usize) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        let start = self.map.as_ptr().wrapping_add(self.records_at).wrapping_add(offset);
+        for line in (0..length).step_by(64) {
+            // SAFETY: a prefetch is only a hint, at any address.
+            unsafe { _mm_prefetch::<_MM_HINT_T1>(start.wrapping_add(line).cast()) };
+        }
+    }
 }

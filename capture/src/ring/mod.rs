@@ -46,6 +46,8 @@ pub(crate) trait Memory {
     unsafe fn write(&self, offset: usize, length: usize, fill: impl FnOnce(&mut [u8]));
     /// Copies bytes out. Returns false if they do not exist.
     fn read(&self, offset: usize, out: &mut [u8]) -> bool;
+    /// A hint that these bytes will be read soon. They need not exist.
+    fn prefetch(&self, _offset: usize, _length: usize) {}
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

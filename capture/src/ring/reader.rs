@@ -87,6 +87,8 @@ impl<M: Memory> Reader<M> {
                 return Err("a record was overwritten");
             }
             self.position += length;
+            // Each record's place depends on the one before, but most are as long as it.
+            self.memory.prefetch((offset + 6 * length) as usize, RECORD_ALIGN);
             if frame.kind != PADDING {
                 let (offset, length) = (offset as usize, frame.length as usize);
                 let (offset, length) = (offset + FRAME_BYTES, length - FRAME_BYTES);
@@ -102,6 +104,11 @@ impl<M: Memory> Reader<M> {
             return Err("a record is too short");
         }
         self.memory.read(entry.offset + start, out).then_some(()).ok_or("its file was cut short")
+    }
+
+    /// Starts fetching a record that is about to be copied. A game's stores bypass the cache.
+    pub(crate) fn prefetch(&self, entry: &Entry) {
+        self.memory.prefetch(entry.offset, entry.length.min(4096));
     }
 
     /// Frees every record that [`next`](Self::next) has returned.

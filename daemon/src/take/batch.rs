@@ -48,7 +48,10 @@ impl Batch {
         let mut pushes = std::mem::take(&mut self.pushes);
         pushes.sort_by_key(Push::subject);
         for own in pushes.chunk_by(|a, b| a.subject() == b.subject()) {
-            for push in own {
+            for (number, push) in own.iter().enumerate() {
+                if let Some(Push::Pose(next)) = own.get(number + 1) {
+                    consumer.prefetch(next);
+                }
                 self.blame_ring(match push {
                     Push::Pose(pose) => store_pose(consumer, journal, pose),
                     Push::Gap(gap) => store_gap(journal, gap),
