@@ -28,6 +28,12 @@ fn prefetch<T>(address: *const T) {
     unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast()) }
 }
 
+#[inline(always)]
+fn fence() {
+    // SAFETY: every x86-64 processor has SSE.
+    unsafe { _mm_sfence() }
+}
+
 /// Fills `out`, which [`suits`], from the start of `source`.
 #[inline(always)]
 pub(super) fn copy(source: &[u8], out: &mut [u8]) {
@@ -41,8 +47,7 @@ pub(super) fn copy(source: &[u8], out: &mut [u8]) {
             unsafe { _mm_stream_ps(std::ptr::from_mut(part).cast(), value) };
         }
     }
-    // SAFETY: every x86-64 processor has SSE.
-    unsafe { _mm_sfence() };
+    fence();
     for (word, source) in rest.as_chunks_mut::<8>().0.iter_mut().zip(source_rest.as_chunks().0) {
         let word: &mut u64 = bytemuck::from_bytes_mut(word);
         // SAFETY: it is a live reference. Volatile keeps the loop from becoming a call to memcpy,
@@ -86,7 +91,7 @@ pub(super) fn pack_unreal(bones: &[[f64; 12]], out: &mut [u8]) {
             unsafe { _mm_stream_ps(std::ptr::from_mut(part).cast(), bytemuck::cast(value)) };
         }
     }
-    _mm_sfence();
+    fence();
     for (packed, bone) in
         bytemuck::cast_slice_mut::<_, [f32; 10]>(rest).iter_mut().zip(&bones[count..])
     {
