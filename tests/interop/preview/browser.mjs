@@ -37,8 +37,12 @@ class View {
     return (await target.isVisible()) ? target.textContent() : "";
   }
 
+  /** The camera moves as the page draws, and no person presses two keys within one frame. */
   async press(...keys) {
-    for (const key of keys) await this.page.keyboard.press(key);
+    for (const key of keys) {
+      await this.page.keyboard.press(key);
+      await this.drawn();
+    }
   }
 
   async seconds() {

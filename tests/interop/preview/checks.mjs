@@ -84,16 +84,14 @@ await check(
   async (view, page) => {
     await page.clock.install({ time: 0 });
     await page.clock.pauseAt(60_000);
-    const after = async (milliseconds) => {
+    const after = async (keys, milliseconds) => {
+      for (const key of keys) await page.keyboard.press(key);
       await page.clock.runFor(milliseconds);
       return Number((await page.textContent("#time")).slice(2));
     };
-    await view.press("Space");
-    near(await after(500), 0.5, 0.05);
-    await view.press("]", "]");
-    near(await after(1000), 0.5, 0.15);
-    await view.press("l");
-    assert.equal(await after(1000), 4);
+    near(await after(["Space"], 500), 0.5, 0.05);
+    near(await after(["]", "]"], 1000), 0.5, 0.15);
+    assert.equal(await after(["l"], 1000), 4);
     assert.equal(await page.getAttribute("#play", "aria-label"), "Play");
   },
 );
@@ -109,7 +107,6 @@ await check(
     for (const id of ["#forward", "#forward", "#back"]) await page.click(id);
     assert.equal(await view.text("#frame"), "frame 1");
     await view.press("Space");
-    await view.drawn();
     assert.equal(await page.getAttribute("#play", "aria-label"), "Pause");
   },
   { reducedMotion: "no-preference" },
