@@ -23,10 +23,13 @@ fn widest<R>(scan: impl FnOnce() -> R) -> R {
 }
 
 #[inline(always)]
-fn portable_all_finite(floats: &[u32]) -> bool {
-    const EXPONENT: u32 = 0x7f80_0000;
-    // An exponent of all ones, and no other, carries into the sign bit.
-    floats.iter().fold(0, |all, word| all | ((word & EXPONENT) + (1 << 23))) >> 31 == 0
+fn portable_all_in_range(floats: &[u32], least: &[u32]) -> bool {
+    let faults = floats.iter().zip(least).fold(0, |faults, (word, &least)| {
+        let size = word & 0x7fff_ffff;
+        // An exponent of all ones, and no other, carries into the sign bit.
+        faults | (size + (1 << 23)) | size.wrapping_sub(least)
+    });
+    faults >> 31 == 0
 }
 
 #[inline(always)]
@@ -36,9 +39,10 @@ fn portable_note_changes(changes: &mut [u32], first: &[u32], row: &[u32]) {
     }
 }
 
-/// Whether none of the `f32` is NaN or infinite.
-pub(crate) fn all_finite(floats: &[u32]) -> bool {
-    widest(|| portable_all_finite(floats))
+/// Whether each `f32` is finite, and also not zero where `least` has a 1 rather than a 0.
+pub(crate) fn all_in_range(floats: &[u32], least: &[u32]) -> bool {
+    let least = &least[..floats.len()];
+    widest(|| portable_all_in_range(floats, least))
 }
 
 /// Sets the bits of `changes` in which `row` differs from `first`.
@@ -66,11 +70,16 @@ mod tests {
     #[test]
     fn both_paths_find_one_odd_word_anywhere_in_a_row_of_any_length() {
         for (length, at) in (1..80).flat_map(|length| (0..length).map(move |at| (length, at))) {
-            for odd in [f32::NAN, f32::NEG_INFINITY, f32::MIN, -0.0] {
+            for odd in [f32::NAN, f32::NEG_INFINITY, f32::MIN, -0.0, f32::from_bits(1)] {
                 let (first, mut row) =
                     (vec![f32::MAX.to_bits(); length], vec![f32::MAX.to_bits(); length]);
                 row[at] = odd.to_bits();
-                assert_eq!([all_finite(&row), portable_all_finite(&row)], [odd.is_finite(); 2]);
+                for least in [0, 1] {
+                    let expected = odd.is_finite() && (least == 0 || odd != 0.0);
+                    let least = vec![least; length];
+                    assert_eq!(all_in_range(&row, &least), expected);
+                    assert_eq!(portable_all_in_range(&row, &least), expected);
+                }
 
                 let [mut wide, mut portable, mut expected] = [(); 3].map(|()| vec![1; length]);
                 expected[at] |= first[at] ^ row[at];

@@ -13,11 +13,7 @@ use super::framing::{Kind, Record};
 use super::row::RowShape;
 use crate::codec::poses::decode;
 use crate::codec::tracks::Track;
-use crate::{Error, Result, limits, simd};
-
-const MOST_POSES: usize = 256;
-/// Bounds what sampling one pose must checksum, and keeps a chunk in the cache while it is built.
-const MOST_WORDS: usize = 1 << 17;
+use crate::{Error, Result, limits};
 
 /// How a chunk's poses are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,7 +102,7 @@ pub(crate) type Run = [u32; 2];
 
 /// Lists the words whose `changes` are not zero, and returns their number. A bone's rotation is
 /// listed whole or not at all, so that it can be blended where it lies.
-fn find_runs(shape: RowShape, changes: &mut [u32], runs: &mut Vec<Run>) -> usize {
+pub(crate) fn find_runs(shape: RowShape, changes: &mut [u32], runs: &mut Vec<Run>) -> usize {
     for start in shape.rotations() {
         let rotation = &mut changes[start..start + 4];
         rotation.fill(rotation.iter().fold(0, |any, part| any | part));
@@ -119,88 +115,6 @@ fn find_runs(shape: RowShape, changes: &mut [u32], runs: &mut Vec<Run>) -> usize
         }
     }
     runs.iter().map(|run| run[1] as usize).sum()
-}
-
-/// The poses of a chunk that is still being filled.
-#[derive(Default)]
-pub(crate) struct ChunkBuilder {
-    shape: RowShape,
-    keys: Vec<PoseKey>,
-    /// Whole rows. Words past the last key's row are scratch.
-    rows: Vec<u32>,
-    /// For each word, the bits in which any row differs from the first.
-    changes: Vec<u32>,
-    runs: Vec<Run>,
-}
-
-impl ChunkBuilder {
-    pub(crate) fn reset(&mut self, shape: RowShape) {
-        self.shape = shape;
-        self.keys.clear();
-        self.changes.clear();
-        self.changes.resize(shape.words(), 0);
-    }
-
-    pub(crate) fn accepts(&self, shape: RowShape) -> bool {
-        self.shape == shape
-            && self.keys.len() < MOST_POSES
-            && self.keys.len() * shape.words() < MOST_WORDS
-    }
-
-    pub(crate) fn keys(&self) -> &[PoseKey] {
-        &self.keys
-    }
-
-    pub(crate) fn row_bytes(&self) -> usize {
-        self.keys.len() * self.shape.words() * 4
-    }
-
-    /// Space for the next row, which counts only once it is kept.
-    pub(crate) fn next_row(&mut self) -> &mut [u32] {
-        let start = self.keys.len() * self.shape.words();
-        let end = start + self.shape.words();
-        if self.rows.len() < end {
-            self.rows.resize(end, 0);
-        }
-        &mut self.rows[start..end]
-    }
-
-    pub(crate) fn keep_row(&mut self, key: PoseKey) {
-        let words = self.shape.words();
-        let (first, row) = (&self.rows[..words], &self.rows[self.keys.len() * words..]);
-        simd::note_changes(&mut self.changes, first, row);
-        self.keys.push(key);
-    }
-
-    pub(crate) fn archive(&self, subject: usize) -> archives::Chunk {
-        let (shape, poses) = (self.shape, self.keys.len());
-        ChunkHeader { codec: Codec::Rows, subject, shape, poses }.archive()
-    }
-
-    pub(crate) fn write_bulk(&mut self, out: &mut Vec<u8>) {
-        let varying = find_runs(self.shape, &mut self.changes, &mut self.runs);
-        let words = self.shape.words();
-        out.extend_from_slice(bytemuck::cast_slice(&self.keys));
-        out.extend_from_slice(bytemuck::cast_slice(&[self.runs.len() as u32, varying as u32]));
-        out.extend_from_slice(bytemuck::cast_slice(&self.runs));
-        out.extend_from_slice(bytemuck::cast_slice(&self.rows[..words]));
-        let later_rows = self.rows[words..self.keys.len() * words].chunks_exact(words);
-        if let [[start, length]] = self.runs[..] {
-            let runs = later_rows.map(|row| &row[start as usize..][..length as usize]);
-            return runs.for_each(|run| out.extend_from_slice(bytemuck::cast_slice(run)));
-        }
-        let end = out.len();
-        out.resize(end + later_rows.len() * varying * 4, 0);
-        let mut room = out[end..].as_chunks_mut::<4>().0;
-        for row in later_rows {
-            for &[start, length] in &self.runs {
-                let (start, length) = (start as usize, length as usize);
-                let (kept, rest) = room.split_at_mut(length);
-                copy_run(bytemuck::cast_slice(&row[start..start + length]), kept);
-                room = rest;
-            }
-        }
-    }
 }
 
 /// A rotation is the usual run, then one with its translation. A fixed length copies without a call.
@@ -382,6 +296,11 @@ impl<'a> Chunk<'a> {
     #[inline]
     pub(crate) fn kept_words(&self, index: usize) -> Option<&'a [u32]> {
         Some(&self.later_rows[index.checked_sub(1)? * self.varying_words..][..self.varying_words])
+    }
+
+    /// The kept words of every pose from number `index` on, which is not the first.
+    pub(crate) fn later_words(&self, index: usize) -> &'a [u32] {
+        &self.later_rows[(index - 1) * self.varying_words..]
     }
 
     /// The last pose that is not after `time`, which is not before the first of `times`.

@@ -54,6 +54,11 @@ impl Account {
     }
 }
 
+#[cold]
+fn undeclared(subject: usize) -> Error {
+    Error::invalid(format!("subject {subject} is not declared"))
+}
+
 pub(crate) struct Ledger {
     pub(crate) take: TakeInfo,
     pub(crate) skeletons: Vec<Skeleton>,
@@ -88,9 +93,9 @@ impl Ledger {
         }
     }
 
+    #[inline]
     pub(crate) fn account(&mut self, subject: usize) -> Result<&mut Account> {
-        let account = self.subjects.get_mut(subject);
-        account.ok_or_else(|| Error::invalid(format!("subject {subject} is not declared")))
+        self.subjects.get_mut(subject).ok_or_else(|| undeclared(subject))
     }
 
     /// Enters a skeleton, subject or curve from its archive.

@@ -3,7 +3,7 @@
 //! A row is the placement, then each bone's transform, then the curve values. Words rather than
 //! floats, so that comparing and copying never changes a bit.
 
-use crate::simd::all_finite;
+use crate::simd::all_in_range;
 use crate::{Channel, Defect, Placement, Transform};
 
 /// Three `f64`, then seven `f32`.
@@ -70,16 +70,16 @@ impl RowShape {
             })
     }
 
+    /// A rotation whose w is not zero cannot be all zero. The rare one whose w is gets a closer look.
     fn is_plainly_valid(self, row: &[u32]) -> bool {
-        let mut rotations = self.transforms(row).iter().map(|bone| bytemuck::cast(bone.rotation));
-        all_finite(&row[PLACEMENT_WORDS..]) && !rotations.any(is_zero_rotation)
+        #[repr(align(64))]
+        struct Aligned([[u32; TRANSFORM_WORDS]; 128]);
+        static ONE_AT_EACH_W: Aligned = Aligned([[0, 0, 0, 0, 0, 0, 1, 0, 0, 0]; _]);
+        let least = ONE_AT_EACH_W.0.as_flattened();
+        let mut transforms = row[PLACEMENT_WORDS..self.curves_start()].chunks(least.len());
+        transforms.all(|words| all_in_range(words, least))
+            && self.curve_values(row).iter().fold(true, |all, value| all & value.is_finite())
     }
-}
-
-#[inline]
-pub(crate) fn is_zero_rotation(rotation: [u32; 4]) -> bool {
-    let [low, high]: [u64; 2] = bytemuck::cast(rotation);
-    (low | high) & 0x7fff_ffff_7fff_ffff == 0
 }
 
 #[inline]
@@ -116,4 +116,30 @@ fn non_finite<const N: usize>(values: [impl Into<f64>; N]) -> Option<Defect> {
 pub(crate) fn transform_defect(transform: &Transform) -> Option<Defect> {
     non_finite(bytemuck::cast::<_, [f32; TRANSFORM_WORDS]>(*transform))
         .or((transform.rotation == [0.0; 4]).then_some(Defect::ZeroQuaternion))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_half_turn_is_valid_and_a_zero_rotation_is_not_on_any_bone() {
+        let shape = RowShape { bones: 300, curves: 1 };
+        let mut row = vec![0; shape.words()];
+        row[..PLACEMENT_WORDS].copy_from_slice(&placement_words(&Placement::IDENTITY));
+        for bone in 0..shape.bones {
+            let zero = Some((Channel::Bone(bone), Defect::ZeroQuaternion));
+            for (rotation, defect) in [([0.0, 1.0, 0.0, 0.0], None), ([0.0, -0.0, 0.0, -0.0], zero)]
+            {
+                let transforms = shape.transforms_mut(&mut row);
+                transforms.fill(Transform {
+                    translation: [1.0; 3],
+                    rotation: [0.5; 4],
+                    scale: [1.0; 3],
+                });
+                transforms[bone].rotation = rotation;
+                assert_eq!(shape.defect(&row), defect);
+            }
+        }
+    }
 }

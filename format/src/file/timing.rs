@@ -1,7 +1,6 @@
 //! The median frame time and the hitches, in memory that does not grow with the take.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BTreeMap;
 
 use crate::{Frame, Hitch, Rate};
 
@@ -25,13 +24,42 @@ impl Bin {
     }
 }
 
+/// An interval, and the time and frame that end it. Positive floats sort as their bits do.
+type Interval = (u64, u64, u64);
+
+/// Holds at least the [`LISTED_HITCHES`] longest intervals, in no order.
+#[derive(Clone, Default)]
+struct Longest {
+    intervals: Vec<Interval>,
+    /// Enough longer ones are known than any up to this.
+    too_short: Interval,
+}
+
+impl Longest {
+    fn add(&mut self, interval: Interval) {
+        if interval > self.too_short {
+            self.intervals.push(interval);
+            if self.intervals.len() == 4 * LISTED_HITCHES {
+                self.trim();
+            }
+        }
+    }
+
+    fn trim(&mut self) {
+        if self.intervals.len() > LISTED_HITCHES {
+            self.too_short =
+                *self.intervals.select_nth_unstable_by(LISTED_HITCHES, |a, b| b.cmp(a)).1;
+            self.intervals.truncate(LISTED_HITCHES);
+        }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Timing {
     last_time: Option<f64>,
     last_number: u64,
     bins: BTreeMap<u64, Bin>,
-    /// Interval, time and frame. Positive floats sort as their bits do.
-    longest: BinaryHeap<Reverse<(u64, u64, u64)>>,
+    longest: Longest,
 }
 
 impl Timing {
@@ -53,12 +81,7 @@ impl Timing {
         let bin = self.bins.entry(interval.to_bits() >> BIN_SHIFT).or_default();
         bin.count += 1;
         bin.sum += interval;
-        let entry = Reverse((interval.to_bits(), frame.time.to_bits(), frame.number));
-        if self.longest.len() < LISTED_HITCHES {
-            self.longest.push(entry);
-        } else if let Some(mut shortest) = self.longest.peek_mut().filter(|least| entry < **least) {
-            *shortest = entry;
-        }
+        self.longest.add((interval.to_bits(), frame.time.to_bits(), frame.number));
     }
 
     fn median(&self) -> Option<f64> {
@@ -78,13 +101,15 @@ impl Timing {
     /// How many hitches there were, and the longest of them.
     pub(crate) fn hitches(&self) -> (u64, Vec<Hitch>) {
         let threshold = self.median().unwrap_or(f64::INFINITY) * HITCH_FACTOR;
-        let hitch = |&Reverse((seconds, time, frame)): &Reverse<(u64, u64, u64)>| Hitch {
+        let hitch = |&(seconds, time, frame): &Interval| Hitch {
             time: f64::from_bits(time),
             frame,
             seconds: f64::from_bits(seconds),
         };
+        let mut longest = self.longest.clone();
+        longest.trim();
         let mut hitches: Vec<Hitch> =
-            self.longest.iter().map(hitch).filter(|hitch| hitch.seconds > threshold).collect();
+            longest.intervals.iter().map(hitch).filter(|hitch| hitch.seconds > threshold).collect();
         hitches.sort_by(|a, b| a.time.total_cmp(&b.time));
         let mut count = hitches.len() as u64;
         if hitches.len() == LISTED_HITCHES {
@@ -92,5 +117,31 @@ impl Timing {
             count = count.max(long.map(|bin| bin.count).sum());
         }
         (count, hitches)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_longest_hitches_are_listed_however_many_frames_follow() {
+        // Every seventh frame is a hitch, each of its own length, in a scrambled order.
+        let length = |number: u64| match number % 7 {
+            0 => 4096 + number * 7919 % 30_011,
+            _ => 1024,
+        };
+        let (mut timing, mut ticks) = (Timing::default(), 0);
+        for number in 0..30_000 {
+            ticks += length(number);
+            timing.add(&Frame { time: ticks as f64 / 65_536.0, number, after_break: false });
+        }
+        let mut expected: Vec<u64> = (7..30_000).step_by(7).collect();
+        let (count, hitches) = timing.hitches();
+        assert_eq!(count, expected.len() as u64);
+        expected.sort_by_key(|&number| u64::MAX - length(number));
+        expected.truncate(LISTED_HITCHES);
+        expected.sort();
+        assert_eq!(hitches.iter().map(|hitch| hitch.frame).collect::<Vec<_>>(), expected);
     }
 }

@@ -5,10 +5,11 @@ use glam::Vec4;
 use super::axes::AxisMap;
 use super::blend;
 use super::joint::{self, Joint};
+use crate::file::row::RowShape;
 use crate::read::subject::SAME_TIME;
 use crate::{
     Composition, Convention, Error, ErrorKind, Placement, Pose, Presence, Rate, Result, Skeleton,
-    Space, Subject, Transform, limits, simd,
+    Subject, Transform, limits, simd,
 };
 
 /// Keeps a batch of poses in the second-level cache.
@@ -154,41 +155,45 @@ pub(crate) fn bake(
     let mut baked = empty_tracks(subject, options.keys, [from, to], converter.skeleton()?)?;
 
     // Poses are gathered, then dealt out a bone at a time, so that each track is written in runs.
-    let (mut pose, mut gathered) = (Pose::default(), Vec::new());
-    let batch = (BATCH_TRANSFORMS / baked.bones.len()).max(LEAST_BATCH) * baked.bones.len();
+    let (mut pose, mut last) = (Pose::default(), None);
+    let mut rows = vec![Vec::new(); (BATCH_TRANSFORMS / baked.bones.len()).max(LEAST_BATCH)];
+    let shape = RowShape { bones: baked.bones.len(), curves: 0 };
     for key in 0..baked.times.len() {
         progress(key as f64 / baked.times.len() as f64);
-        let is_last = key + 1 == baked.times.len() && key > 0;
-        let time = if is_last { to } else { from + baked.times[key] };
+        let is_last = key + 1 == baked.times.len();
+        let time = if is_last && key > 0 { to } else { from + baked.times[key] };
         let held = time.clamp(birth, death);
-        let presence = subject.sample(held, Space::Local, &mut pose)?;
+        let presence = subject.sample_next(&mut last, held, &mut pose)?;
         baked.presence.push(if (time - held).abs() > SAME_TIME {
             Presence::Absent
         } else {
             presence
         });
         baked.frames.push(pose.frame());
-
-        let (start, motion) = (gathered.len(), converter.motion(&pose));
-        gathered.extend_from_slice(pose.transforms());
-        converter.convert(&mut gathered[start..], motion);
-        if gathered.len() == batch || key + 1 == baked.times.len() {
-            let poses = gathered.chunks_exact(baked.bones.len());
-            for bone in 0..baked.bones.len() {
-                if let Some(next) = baked.bones.get_mut(bone + 1) {
-                    next.prefetch(poses.len());
-                }
-                baked.bones[bone].extend(poses.clone().map(move |pose| &pose[bone]));
-            }
-            gathered.clear();
-        }
         for (index, track) in baked.curves.iter_mut().enumerate() {
             let value = pose.curves().get(index);
             track.first_key += usize::from(value.is_none());
             track.values.push(value.copied().unwrap_or(0.0));
         }
+
+        let (slot, motion) = (key % rows.len(), converter.motion(&pose));
+        pose.exchange_row(&mut rows[slot]);
+        converter.convert(shape.transforms_mut(&mut rows[slot]), motion);
+        if slot + 1 == rows.len() || is_last {
+            let poses: Vec<_> = rows[..=slot].iter().map(|row| shape.transforms(row)).collect();
+            deal_out(&poses, &mut baked.bones);
+        }
     }
     Ok(baked)
+}
+
+fn deal_out(poses: &[&[Transform]], tracks: &mut [BoneTrack]) {
+    for bone in 0..tracks.len() {
+        if let Some(next) = tracks.get_mut(bone + 1) {
+            next.prefetch(poses.len());
+        }
+        tracks[bone].extend(poses.iter().map(|pose| &pose[bone]));
+    }
 }
 
 impl BoneTrack {
@@ -199,19 +204,34 @@ impl BoneTrack {
         simd::prefetch(self.scales.spare_capacity_mut(), keys);
     }
 
-    fn extend<'a>(&mut self, transforms: impl Iterator<Item = &'a Transform> + Clone) {
-        self.positions.extend(transforms.clone().map(|transform| transform.translation));
-        self.scales.extend(transforms.clone().map(|transform| transform.scale));
-        // Each is compared with the one before as it was given, so no result waits for the last.
-        let (mut before, mut flipped) =
-            (self.rotations.last().map_or(Vec4::ZERO, |&q| q.into()), false);
-        self.rotations.extend(transforms.map(move |transform| {
-            let rotation = Vec4::from_array(transform.rotation);
-            let cosine = rotation.dot(std::mem::replace(&mut before, rotation));
-            flipped = if flipped { cosine > 0.0 } else { cosine < 0.0 };
-            if flipped { -rotation } else { rotation }.to_array()
-        }));
+    /// Adds a key for each of `transforms`, in one pass over them.
+    fn extend<'a>(&mut self, transforms: impl Iterator<Item = &'a Transform>) {
+        let mut before = self.rotations.last().map_or(Vec4::ZERO, |&q| q.into());
+        let room = (self.positions.spare_capacity_mut().iter_mut())
+            .zip(self.rotations.spare_capacity_mut())
+            .zip(self.scales.spare_capacity_mut());
+        let mut added = 0;
+        for (((position, rotation), scale), transform) in room.zip(transforms) {
+            let given = Vec4::from_array(transform.rotation);
+            before = if given.dot(before) < 0.0 { opposite(given) } else { given };
+            position.write(transform.translation);
+            rotation.write(before.to_array());
+            scale.write(transform.scale);
+            added += 1;
+        }
+        // SAFETY: the loop has written this many past the end of each.
+        unsafe {
+            self.positions.set_len(self.positions.len() + added);
+            self.rotations.set_len(self.rotations.len() + added);
+            self.scales.set_len(self.scales.len() + added);
+        }
     }
+}
+
+/// Marked cold to keep the choice a branch, so that no key waits for the one before.
+#[cold]
+fn opposite(rotation: Vec4) -> Vec4 {
+    -rotation
 }
 
 /// The key times, and room for every track.

@@ -93,6 +93,11 @@ impl Pose {
         self.time = time;
     }
 
+    /// Gives the row away without a copy. The pose must be filled again before it is read.
+    pub(crate) fn exchange_row(&mut self, spare: &mut Vec<u32>) {
+        std::mem::swap(&mut self.row, spare);
+    }
+
     /// Grows every buffer now, so that no later read of this subject has to.
     #[inline]
     pub(crate) fn make_room(&mut self, info: &SubjectInfo) {

@@ -5,7 +5,7 @@ use std::fmt;
 use super::sequence::Listing;
 use crate::file::archives::ChunkEntry;
 use crate::file::chunk::{LoadedChunk, PoseKey};
-use crate::{Error, Pose, Presence, Result, Sequence, Space, SubjectInfo};
+use crate::{Error, Pose, Presence, Result, Sequence, Space, SubjectInfo, simd};
 
 /// A time this close to a key is that key. Sums of frame times miss by rounding, and just before a
 /// cut that would give the wrong side of it.
@@ -29,7 +29,16 @@ impl StoredPose<'_> {
     pub(crate) fn key(&self) -> PoseKey {
         self.chunk.view().keys[self.index]
     }
+
+    /// Whether this chunk shows the next pose to be the last that is not after `time`.
+    fn next_is_last_until(&self, time: f64) -> bool {
+        let later = &self.chunk.view().keys[self.index + 1..];
+        matches!(later, [next, after, ..] if next.time <= time && time < after.time)
+    }
 }
+
+/// A stored pose, after its number among the subject's.
+pub(crate) type NumberedPose<'a> = (u64, StoredPose<'a>);
 
 impl<'a> Subject<'a> {
     pub(super) fn new(sequence: &'a Sequence, index: usize) -> Self {
@@ -112,10 +121,44 @@ impl<'a> Subject<'a> {
     /// Neighbouring poses blend in local space along the short arc. Across a cut, the earlier one
     /// holds. Outside the subject's [life](Self::life), `pose` is left as it was.
     pub fn sample(&self, time: f64, space: Space, pose: &mut Pose) -> Result<Presence> {
-        let Some(earlier) = self.pose_until(time + SAME_TIME)? else {
-            return Ok(Presence::Absent);
-        };
-        let (number, earlier) = earlier;
+        match self.pose_until(time + SAME_TIME)? {
+            Some(earlier) => self.sample_from(&earlier, time, space, pose),
+            None => Ok(Presence::Absent),
+        }
+    }
+
+    /// Samples in local space, for a caller that goes through the take in order. `last` is where
+    /// its last sample was, which spares a search.
+    pub(crate) fn sample_next(
+        &self,
+        last: &mut Option<NumberedPose<'a>>,
+        time: f64,
+        pose: &mut Pose,
+    ) -> Result<Presence> {
+        /// About as much as the processor fetches at once without stalling.
+        const READ_AHEAD_WORDS: usize = 320;
+        let until = time + SAME_TIME;
+        match last {
+            Some((number, stored)) if stored.next_is_last_until(until) => {
+                (*number, stored.index) = (*number + 1, stored.index + 1);
+            }
+            _ => *last = self.pose_until(until)?,
+        }
+        let Some(earlier) = last else { return Ok(Presence::Absent) };
+        let next = earlier.1.chunk.view().later_words(earlier.1.index + 1);
+        let presence = self.sample_from(earlier, time, Space::Local, pose);
+        simd::prefetch(next, READ_AHEAD_WORDS);
+        presence
+    }
+
+    #[inline]
+    fn sample_from(
+        &self,
+        (number, earlier): &NumberedPose<'a>,
+        time: f64,
+        space: Space,
+        pose: &mut Pose,
+    ) -> Result<Presence> {
         let from = earlier.key();
         let mut presence = Presence::Present;
         let mut blend = None;
@@ -136,11 +179,11 @@ impl<'a> Subject<'a> {
         pose.make_room(self.info());
         let loaded_space = match &blend {
             Some((later, weight)) => {
-                pose.load_blend(self, &earlier, later, *weight);
+                pose.load_blend(self, earlier, later, *weight);
                 Space::Local
             }
             None => {
-                pose.load(&earlier);
+                pose.load(earlier);
                 pose.normalize();
                 self.info().space
             }
@@ -157,7 +200,7 @@ impl<'a> Subject<'a> {
 
     /// The last stored pose that is not after `time`, and its number.
     #[inline]
-    pub(crate) fn pose_until(&self, time: f64) -> Result<Option<(u64, StoredPose<'a>)>> {
+    pub(crate) fn pose_until(&self, time: f64) -> Result<Option<NumberedPose<'a>>> {
         let entries = self.entries();
         let Some(number) = entries.partition_point(|entry| entry.times[0] <= time).checked_sub(1)
         else {

@@ -4,8 +4,8 @@ use crate::file::chunk::{Chunk, LoadedChunk};
 use crate::file::framing::{HEADER_BYTES, Kind, Record, TRAILER_BYTES};
 use crate::file::layout::Layout;
 use crate::file::ledger::Ledger;
-use crate::file::row::{is_zero_rotation, placement_defect};
-use crate::simd::all_finite;
+use crate::file::row::placement_defect;
+use crate::simd::all_in_range;
 use crate::{Error, Events, Result, Sequence};
 
 impl Sequence {
@@ -20,7 +20,7 @@ impl Sequence {
         const READ_AHEAD: u64 = 4 << 20;
         let mut ledger = Ledger::new(self.info().clone());
         let mut last_serials = vec![None; self.listings.len()];
-        let (mut row, mut layout) = (Vec::new(), Layout::default());
+        let mut poses = PoseChecker::default();
         let end = (self.bytes.len() - TRAILER_BYTES) as u64;
         let (mut offset, mut fetched) = (HEADER_BYTES as u64, 0);
         while offset < end {
@@ -35,8 +35,7 @@ impl Sequence {
                     let chunk = LoadedChunk::read(record)?;
                     let chunk = chunk.view();
                     ledger.enter_chunk(&chunk, offset).map_err(|error| error.stored_at(offset))?;
-                    verify_poses(&chunk, &mut layout, &mut row)
-                        .map_err(|cause| record.damaged(cause))?;
+                    poses.check(&chunk).map_err(|cause| record.damaged(cause))?;
                     let last = last_serials.get_mut(chunk.subject);
                     let before = last.and_then(|last| last.replace(chunk.last_key().serial()));
                     if before >= Some(chunk.keys[0].serial()) {
@@ -74,33 +73,40 @@ impl Sequence {
     }
 }
 
-/// Checks the words that a later pose keeps where they lie. The rest are the first pose's.
-fn is_plainly_valid(chunk: &Chunk<'_>, layout: &Layout, kept: &[u32]) -> bool {
-    let is_zero = |&[at, _]: &[u32; 2]| {
-        kept[at as usize..].first_chunk().is_some_and(|&rotation| is_zero_rotation(rotation))
-    };
-    (layout.placement.is_empty()
-        || placement_defect(&layout.placement_words(chunk.first_row, kept)).is_none())
-        && all_finite(&kept[layout.placement.len()..])
-        && !layout.splits_a_rotation
-        && !layout.varying_rotations.iter().any(is_zero)
+/// Reuses its memory from one chunk to the next.
+#[derive(Default)]
+struct PoseChecker {
+    layout: Layout,
+    /// A 1 at each rotation's w among a later pose's kept words, and otherwise 0.
+    least: Vec<u32>,
+    row: Vec<u32>,
 }
 
-fn verify_poses(
-    chunk: &Chunk<'_>,
-    layout: &mut Layout,
-    row: &mut Vec<u32>,
-) -> std::result::Result<(), String> {
-    layout.update(chunk.shape, chunk.runs);
-    row.resize(chunk.shape.words(), 0);
-    for (index, key) in chunk.keys.iter().enumerate() {
-        if chunk.kept_words(index).is_some_and(|kept| is_plainly_valid(chunk, layout, kept)) {
-            continue;
+impl PoseChecker {
+    fn check(&mut self, chunk: &Chunk<'_>) -> std::result::Result<(), String> {
+        self.layout.update(chunk.shape, chunk.runs);
+        self.least.clear();
+        self.least.resize(chunk.shape.words(), 0);
+        self.layout.varying_rotations.iter().for_each(|&[at, _]| self.least[at as usize + 3] = 1);
+        self.row.resize(chunk.shape.words(), 0);
+        for (index, key) in chunk.keys.iter().enumerate() {
+            if chunk.kept_words(index).is_some_and(|kept| self.is_plainly_valid(chunk, kept)) {
+                continue;
+            }
+            chunk.read_row(index, &mut self.row);
+            if let Some((_, defect)) = chunk.shape.defect(&self.row) {
+                return Err(format!("the stored pose of frame {} has {defect}", key.frame));
+            }
         }
-        chunk.read_row(index, row);
-        if let Some((_, defect)) = chunk.shape.defect(row) {
-            return Err(format!("the stored pose of frame {} has {defect}", key.frame));
-        }
+        Ok(())
     }
-    Ok(())
+
+    /// Checks the words that a later pose keeps where they lie. The rest are the first pose's.
+    fn is_plainly_valid(&self, chunk: &Chunk<'_>, kept: &[u32]) -> bool {
+        let (layout, floats_at) = (&self.layout, self.layout.placement.len());
+        (floats_at == 0
+            || placement_defect(&layout.placement_words(chunk.first_row, kept)).is_none())
+            && all_in_range(&kept[floats_at..], &self.least[floats_at..])
+            && !layout.splits_a_rotation
+    }
 }

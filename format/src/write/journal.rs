@@ -1,18 +1,19 @@
 //! The streaming writer: validates poses, gathers them into chunks and appends records.
 
 use std::collections::BTreeMap;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::appender::Appender;
+use super::chunk_builder::ChunkBuilder;
 use super::partial::Partial;
 use super::storage::Storage;
 use crate::file::archives::{self, encode};
-use crate::file::chunk::{ChunkBuilder, PoseKey};
+use crate::file::chunk::PoseKey;
 use crate::file::descriptions::{
     Declaration, aligned, encode_skeleton, encode_subject, encode_take,
 };
 use crate::file::events::{events_archive, report_archive};
-use crate::file::framing::{Header, Kind, Record, TakeId, Trailer, append_record};
+use crate::file::framing::{Kind, Record, TakeId, append_record};
 use crate::file::ledger::Ledger;
 use crate::file::row::RowShape;
 use crate::{
@@ -20,8 +21,8 @@ use crate::{
     Status, SubjectInfo, TakeInfo, limits,
 };
 
-/// Records are written in batches of about this size, which stay in the cache.
-const WRITE_BYTES: usize = 256 << 10;
+/// Events are written once they take about this much memory.
+const HELD_EVENT_BYTES: usize = 256 << 10;
 /// Open chunks are all closed when their rows pass this.
 const OPEN_BYTES: usize = 16 << 20;
 /// About what one event takes in memory, without its text.
@@ -37,49 +38,6 @@ pub struct Stamp {
     pub frame: u64,
     /// Whether a cut comes before it.
     pub after_cut: bool,
-}
-
-/// Appends records to storage, through a buffer.
-struct Appender<S> {
-    storage: S,
-    path: PathBuf,
-    id: TakeId,
-    written: u64,
-    buffer: Vec<u8>,
-}
-
-impl<S: Storage> Appender<S> {
-    fn end(&self) -> u64 {
-        self.written + self.buffer.len() as u64
-    }
-
-    fn append(
-        &mut self,
-        kind: Kind,
-        archive: &[u8],
-        bulk: impl FnOnce(&mut Vec<u8>),
-    ) -> Result<()> {
-        let offset = self.end();
-        append_record(&mut self.buffer, self.id.key(), offset, kind, archive, bulk);
-        if self.buffer.len() >= WRITE_BYTES { self.flush() } else { Ok(()) }
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        self.storage.write_at(self.written, &self.buffer).map_err(|cause| self.failed(&cause))?;
-        self.written = self.end();
-        self.buffer.clear();
-        Ok(())
-    }
-
-    fn cut_to(&mut self, length: u64) -> Result<()> {
-        self.storage.truncate(length).map_err(|cause| self.failed(&cause))?;
-        self.written = length;
-        Ok(())
-    }
-
-    fn failed(&self, cause: &io::Error) -> Error {
-        Error::io("write it", &self.path, cause)
-    }
 }
 
 /// Writes one take. Each subject's pushes must come in order, but subjects may come in any.
@@ -109,8 +67,7 @@ impl<S: Storage> Journal<S> {
         info: &TakeInfo,
         drop: Option<&[u8]>,
     ) -> Result<Self> {
-        let buffer = bytemuck::bytes_of(&Header::new(id)).to_vec();
-        let mut out = Appender { storage, path: path.to_owned(), id, written: 0, buffer };
+        let mut out = Appender::new(storage, path, id);
         out.append(Kind::TAKE, &encode_take(info)?, |_| ())?;
         if let Some(drop) = drop {
             out.append(Kind::DROP, &encode(&drop.to_vec())?, |_| ())?;
@@ -120,8 +77,7 @@ impl<S: Storage> Journal<S> {
 
     /// Cuts `storage` back to the partial's last checkpoint, and goes on from there.
     pub fn resume(storage: S, path: &Path, partial: Partial) -> Result<Self> {
-        let (path, id) = (path.to_owned(), partial.id);
-        let mut out = Appender { storage, path, id, written: 0, buffer: Vec::new() };
+        let mut out = Appender::new(storage, path, partial.id);
         out.cut_to(partial.length)?;
         Ok(Self::new(out, partial.ledger, partial.ring_position))
     }
@@ -417,7 +373,7 @@ impl<S: Storage> Journal<S> {
 
     fn count_event(&mut self, text_bytes: usize) -> Result<()> {
         self.event_bytes += EVENT_BYTES + text_bytes;
-        if self.event_bytes >= WRITE_BYTES { self.write_events() } else { Ok(()) }
+        if self.event_bytes >= HELD_EVENT_BYTES { self.write_events() } else { Ok(()) }
     }
 
     fn write_events(&mut self) -> Result<()> {
@@ -482,9 +438,7 @@ impl<S: Storage> Journal<S> {
         })?;
         let (report, report_offset) = (self.ledger.report(status), self.out.end());
         self.out.append(Kind::REPORT, &encode(&report_archive(&report))?, |_| ())?;
-        let trailer = Trailer::new(self.out.id, self.out.end(), index, report_offset);
-        self.out.buffer.extend_from_slice(bytemuck::bytes_of(&trailer));
-        self.out.flush()?;
+        self.out.finish(index, report_offset)?;
         Ok(report)
     }
 }
