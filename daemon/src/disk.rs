@@ -41,6 +41,8 @@ pub enum Step {
 pub trait Disk: Send + Sync {
     /// Writes all of `bytes` at `offset`.
     fn write_at(&self, mut file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        #[cfg(target_os = "linux")]
+        allocate(file, offset, bytes.len());
         file.write_at(offset, bytes)
     }
 
@@ -67,3 +69,17 @@ pub trait Disk: Send + Sync {
 pub struct RealDisk;
 
 impl Disk for RealDisk {}
+
+/// Has ext4 place a large write's blocks in one step. It would otherwise account for each alone,
+/// which takes a quarter of the write's time.
+#[cfg(target_os = "linux")]
+fn allocate(file: &File, offset: u64, length: usize) {
+    use rustix::fs::{FallocateFlags, FsWord, fallocate, fstatfs};
+    const EXT4: FsWord = 0xEF53;
+    const WORTH_A_CALL: usize = 64 << 10;
+    // Elsewhere it can cost: a round trip on a share, or the compression of Btrfs.
+    if length >= WORTH_A_CALL && fstatfs(file).is_ok_and(|system| system.f_type == EXT4) {
+        // The write that follows meets the same trouble, and reports it.
+        let _ = fallocate(file, FallocateFlags::KEEP_SIZE, offset, length as u64);
+    }
+}
