@@ -33,6 +33,7 @@
 
 mod drops;
 mod platform;
+mod prefetch;
 mod ring;
 mod take;
 

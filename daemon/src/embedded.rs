@@ -193,7 +193,7 @@ pub fn seal_abandoned(options: &RecordingOptions) -> Result<Vec<Event>> {
 
 /// Waits until the background threads of every [`Recording`] have ended, and returns whether they
 /// have. Call it after stopping them all, before the game exits or unloads this code.
-pub fn wait_for_recordings(timeout: Duration) -> bool {
+pub fn wait_for_all(timeout: Duration) -> bool {
     poll_for(timeout, || running_threads().is_empty().then_some(())).is_some()
 }
 

@@ -37,7 +37,7 @@ mod watch;
 
 pub use context::{DaemonOptions, Event};
 pub use embedded::{
-    Finalizer, Finishing, Recording, RecordingOptions, seal_abandoned, wait_for_recordings,
+    Finalizer, Finishing, Recording, RecordingOptions, seal_abandoned, wait_for_all,
 };
 pub use handle::{Daemon, seal_finished};
 pub use posetape_format::{Error, ErrorKind, Result};

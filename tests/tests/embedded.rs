@@ -29,7 +29,7 @@ fn open(name: &str, options: &RecordingOptions) -> (Recording, SubjectId) {
 /// A ring holds under 500 of these poses, so a longer run needs a consumer.
 fn push(take: &mut Recording, subject: SubjectId, frames: std::ops::Range<u64>) {
     for frame in frames {
-        wait_until("the ring has room", || take.has_room_for(subject).unwrap());
+        wait_until("the ring has room", || take.has_room(subject).unwrap());
         take.begin_frame(frame as f64 / 60.0, frame).unwrap();
         let pose = [Transform::from_translation([frame as f32, 0.0, 0.0]); 50];
         assert_eq!(take.push(subject, &pose, &[], None), Ok(Pushed::Accepted));
@@ -72,7 +72,7 @@ fn game_process() {
     println!("pushed");
     std::io::stdin().read_line(&mut String::new()).unwrap();
     take.stop();
-    assert!(posetape::wait_for_recordings(LONG));
+    assert!(posetape::wait_for_all(LONG));
 }
 
 #[test]

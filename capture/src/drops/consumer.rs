@@ -181,9 +181,11 @@ impl Consumer {
         record.map_err(|cause| self.broken(cause))
     }
 
-    /// Starts fetching a pose that is about to be copied.
-    pub fn prefetch(&self, pose: &PoseRecord) {
-        self.reader.prefetch(&pose.entry);
+    /// Starts fetching third 0, 1 or 2 of a pose that is about to be copied. The processor stalls
+    /// on more than that at once, so do other work between the calls.
+    #[inline]
+    pub fn prefetch(&self, pose: &PoseRecord, third: usize) {
+        self.reader.prefetch(&pose.entry, third);
     }
 
     /// Copies a pose's row out of the ring. It must not have been [released](Self::release).

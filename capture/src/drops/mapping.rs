@@ -317,7 +317,7 @@ impl Memory for Mapping {
         self.counter(counter).store(value, order);
     }
 
-    #[inline]
+    #[inline(always)]
     unsafe fn write(&self, offset: usize, length: usize, fill: impl FnOnce(&mut [u8])) {
         // SAFETY: the caller keeps the range within the records, and has it to itself.
         fill(unsafe {
@@ -330,6 +330,11 @@ impl Memory for Mapping {
 
     fn read(&self, offset: usize, out: &mut [u8]) -> bool {
         self.copy_out(self.records_at + offset, out)
+    }
+
+    #[inline]
+    fn address(&self, offset: usize) -> *const u8 {
+        self.map.as_ptr().wrapping_add(self.records_at).wrapping_add(offset)
     }
 }
 
@@ -356,13 +361,8 @@ impl Memory for Arc<Mapping> {
         Mapping::read(self, offset, out)
     }
 
-    #[cfg(target_arch = "x86_64")]
-    fn prefetch(&self, offset: usize, length: usize) {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        let start = self.map.as_ptr().wrapping_add(self.records_at).wrapping_add(offset);
-        for line in (0..length).step_by(64) {
-            // SAFETY: a prefetch is only a hint, at any address.
-            unsafe { _mm_prefetch::<_MM_HINT_T1>(start.wrapping_add(line).cast()) };
-        }
+    #[inline]
+    fn address(&self, offset: usize) -> *const u8 {
+        Mapping::address(self, offset)
     }
 }

@@ -46,8 +46,10 @@ pub(crate) trait Memory {
     unsafe fn write(&self, offset: usize, length: usize, fill: impl FnOnce(&mut [u8]));
     /// Copies bytes out. Returns false if they do not exist.
     fn read(&self, offset: usize, out: &mut [u8]) -> bool;
-    /// A hint that these bytes will be read soon. They need not exist.
-    fn prefetch(&self, _offset: usize, _length: usize) {}
+    /// Where a byte is, or would be. It serves only to prefetch.
+    fn address(&self, _offset: usize) -> *const u8 {
+        std::ptr::null()
+    }
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

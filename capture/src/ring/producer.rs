@@ -5,6 +5,7 @@
 use std::sync::atomic::Ordering;
 
 use super::{Counter, FRAME_BYTES, Frame, Memory, PADDING, record_bytes};
+use crate::prefetch::{self, LINE};
 
 pub(crate) struct Producer<M> {
     memory: M,
@@ -29,6 +30,13 @@ impl<M: Memory> Producer<M> {
     /// The bytes that the consumer has not freed.
     pub(crate) fn held(&self) -> u64 {
         self.head.saturating_sub(self.memory.load(Counter::Tail, Ordering::Relaxed))
+    }
+
+    /// Starts fetching the first `lines` cache lines of the next record.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, lines: usize) {
+        let start = self.memory.address(self.offset);
+        (0..lines).for_each(|line| prefetch::to_write(start.wrapping_add(line * LINE)));
     }
 
     /// Whether records with these body sizes fit, one after another, and leave `spare` bytes free.
@@ -81,11 +89,16 @@ impl<M: Memory> Producer<M> {
         // SAFETY: the assertion keeps the range in the ring, and clear of all that the consumer
         // may read, which is from the tail to the committed head.
         unsafe {
-            self.memory.write(self.offset, FRAME_BYTES + filled, |record| {
-                let (frame_bytes, body) = record.split_at_mut(FRAME_BYTES);
-                fill(body);
-                frame_bytes.copy_from_slice(bytemuck::bytes_of(&frame));
-            });
+            self.memory.write(
+                self.offset,
+                FRAME_BYTES + filled,
+                #[inline(always)]
+                |record| {
+                    let (frame_bytes, body) = record.split_at_mut(FRAME_BYTES);
+                    fill(body);
+                    frame_bytes.copy_from_slice(bytemuck::bytes_of(&frame));
+                },
+            );
         }
         self.head += length as u64;
         self.offset += length;

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 use bytemuck::Zeroable;
 
 use super::{Counter, FRAME_BYTES, Frame, Memory, PADDING, RECORD_ALIGN};
+use crate::prefetch::{self, LINE};
 
 /// Why a ring cannot be read any further.
 pub(crate) type Broken = &'static str;
@@ -88,7 +89,7 @@ impl<M: Memory> Reader<M> {
             }
             self.position += length;
             // Each record's place depends on the one before, but most are as long as it.
-            self.memory.prefetch((offset + 6 * length) as usize, RECORD_ALIGN);
+            prefetch::to_read(self.memory.address((offset + 6 * length) as usize));
             if frame.kind != PADDING {
                 let (offset, length) = (offset as usize, frame.length as usize);
                 let (offset, length) = (offset + FRAME_BYTES, length - FRAME_BYTES);
@@ -106,9 +107,12 @@ impl<M: Memory> Reader<M> {
         self.memory.read(entry.offset + start, out).then_some(()).ok_or("its file was cut short")
     }
 
-    /// Starts fetching a record that is about to be copied. A game's stores bypass the cache.
-    pub(crate) fn prefetch(&self, entry: &Entry) {
-        self.memory.prefetch(entry.offset, entry.length.min(4096));
+    /// Starts fetching a third of a record, or of its first page.
+    #[inline]
+    pub(crate) fn prefetch(&self, entry: &Entry, third: usize) {
+        let lines = entry.length.min(4096).div_ceil(3 * LINE);
+        let start = self.memory.address(entry.offset + third * lines * LINE);
+        (0..lines).for_each(|line| prefetch::to_read(start.wrapping_add(line * LINE)));
     }
 
     /// Frees every record that [`next`](Self::next) has returned.

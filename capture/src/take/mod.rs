@@ -6,8 +6,6 @@ pub(crate) mod options;
 pub(crate) mod outcome;
 pub(crate) mod roster;
 pub(crate) mod stopped;
-#[cfg(target_arch = "x86_64")]
-mod streaming;
 pub(crate) mod transforms;
 
 use std::fs::File;
@@ -30,11 +28,13 @@ use crate::drops::records::{
 use crate::ring::{Memory, Producer, record_bytes};
 use crate::{
     Placement, Pushed, Refused, Skeleton, SubjectId, TakeInfo, TakeOptions, Transform, Transforms,
-    default_drop_folder, limits,
+    default_drop_folder, limits, prefetch,
 };
 
 /// How much sequence time the game's demand on the ring is averaged over.
 const DEMAND_SECONDS: f64 = 0.2;
+/// How much of the ring a push fetches for the next one. The processor would stall on more.
+const NEXT_PUSH_LINES: usize = 24;
 
 /// One recording, from start to stop. It can move between threads.
 ///
@@ -119,7 +119,7 @@ impl Take {
     /// It needs a transform for each declared bone, and ignores any more, such as Unreal's virtual
     /// bones. It needs exactly one value for each curve. No placement means the identity. The
     /// numbers themselves are checked by the daemon.
-    #[inline]
+    #[inline(always)]
     pub fn push<'a>(
         &mut self,
         subject: SubjectId,
@@ -135,6 +135,9 @@ impl Take {
         )
     }
 
+    /// After a game's frame, each page that this touches is a cache miss, its own code included.
+    /// So it is all inlined, and asks for every page at once.
+    #[inline(always)]
     fn push_pose(
         &mut self,
         subject: SubjectId,
@@ -142,6 +145,10 @@ impl Take {
         curves: &[f32],
         placement: &Placement,
     ) -> Result<Pushed, Refused> {
+        transforms.prefetch();
+        prefetch::to_read(placement);
+        prefetch::to_write(self.drop.mapping().word(Word::Head));
+        self.drop.producer.prefetch(2);
         let (seat, clock) = (self.roster.seat(subject)?, &mut self.clock);
         let shape = seat.shape;
         if transforms.count() < shape.bones {
@@ -177,18 +184,24 @@ impl Take {
             bones: shape.bones as u32,
             curves: shape.curves as u32,
         };
-        producer.append(records::POSE, body, |body| {
-            let (start, rest) = body.split_at_mut(TRANSFORMS_AT);
-            let (bones, values) = rest.split_at_mut(shape.bones * size_of::<Transform>());
-            // The transforms go first: stores leave the processor in order, and the others may miss the cache.
-            transforms.pack(bones);
-            start[..size_of::<PoseHead>()].copy_from_slice(bytemuck::bytes_of(&head));
-            start[ROW_AT..].copy_from_slice(bytemuck::bytes_of(&placement_words(placement)));
-            if !curves.is_empty() {
-                values.copy_from_slice(bytemuck::cast_slice(curves));
-            }
-        });
+        producer.append(
+            records::POSE,
+            body,
+            #[inline(always)]
+            |body| {
+                let (start, rest) = body.split_at_mut(TRANSFORMS_AT);
+                let (bones, values) = rest.split_at_mut(shape.bones * size_of::<Transform>());
+                // The transforms go first: stores leave the processor in order, and the others may miss the cache.
+                transforms.pack(bones);
+                start[..size_of::<PoseHead>()].copy_from_slice(bytemuck::bytes_of(&head));
+                start[ROW_AT..].copy_from_slice(bytemuck::bytes_of(&placement_words(placement)));
+                if !curves.is_empty() {
+                    values.copy_from_slice(bytemuck::cast_slice(curves));
+                }
+            },
+        );
         producer.commit();
+        producer.prefetch(NEXT_PUSH_LINES);
         Ok(Pushed::Accepted)
     }
 
@@ -266,7 +279,7 @@ impl Take {
 
     /// Whether the subject's next pose would be accepted. An offline renderer that would rather
     /// wait than drop a pose can poll this.
-    pub fn has_room_for(&mut self, subject: SubjectId) -> Result<bool, Refused> {
+    pub fn has_room(&mut self, subject: SubjectId) -> Result<bool, Refused> {
         Ok(has_room(&mut self.drop.producer, self.roster.seat(subject)?, self.reserve))
     }
 

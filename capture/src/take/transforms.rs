@@ -1,10 +1,12 @@
 //! A pose's transforms as the engine holds them, and the one copy that packs them.
 
-#[cfg(target_arch = "x86_64")]
-use super::streaming;
+use crate::prefetch::{self, LINE};
 use crate::{Error, Result, Transform};
 
 type Packed = [f32; 10];
+
+/// How many bytes ahead of a copy its source is fetched.
+const READ_AHEAD: usize = 2048;
 
 /// Where the parts of a transform are in an engine's own struct, counted in scalars, not bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,26 +78,36 @@ impl<'a> Transforms<'a> {
         }
     }
 
+    /// Starts fetching the pages of a usual pose. The processor does not read ahead across them.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self) {
+        let bytes: &[u8] = match self.0 {
+            Source::Packed(transforms) => bytemuck::cast_slice(transforms),
+            Source::Singles(scalars, _) => bytemuck::cast_slice(scalars),
+            Source::Doubles(scalars, _) => bytemuck::cast_slice(scalars),
+        };
+        for at in [0, bytes.len() / 2, bytes.len().saturating_sub(1)] {
+            prefetch::to_read(bytes.as_ptr().wrapping_add(at));
+        }
+    }
+
     /// Fills `out`, which has room for at most [`count`](Self::count) transforms.
     #[inline(always)]
     pub(crate) fn pack(&self, out: &mut [u8]) {
-        #[cfg(target_arch = "x86_64")]
+        prefetch::to_write(out.as_ptr_range().end);
         match self.0 {
-            _ if !streaming::suits(out) => {}
-            Source::Packed(transforms) => {
-                return streaming::copy(bytemuck::cast_slice(transforms), out);
+            Source::Packed(transforms) if out.len() >= LINE => {
+                copy(&bytemuck::cast_slice(transforms)[..out.len()], out)
             }
-            Source::Doubles(scalars, Layout::UNREAL) if std::is_x86_feature_detected!("avx") => {
-                // SAFETY: the processor has AVX.
-                return unsafe { streaming::pack_unreal(scalars.as_chunks().0, out) };
+            Source::Doubles(scalars, Layout::UNREAL) => {
+                pack_unreal(scalars.as_chunks().0, bytemuck::cast_slice_mut(out))
             }
-            _ => {}
+            _ => self.pack_any(out),
         }
-        self.pack_portably(out);
     }
 
     #[inline(never)]
-    fn pack_portably(&self, out: &mut [u8]) {
+    fn pack_any(&self, out: &mut [u8]) {
         match self.0 {
             Source::Packed(transforms) => {
                 out.copy_from_slice(&bytemuck::cast_slice(transforms)[..out.len()])
@@ -106,6 +118,34 @@ impl<'a> Transforms<'a> {
             Source::Doubles(scalars, layout) => {
                 layout.pack(scalars, bytemuck::cast_slice_mut(out), |value| value as f32)
             }
+        }
+    }
+}
+
+/// Copies a line or more. A call to `memcpy` would be one more page of code to fetch.
+#[inline(always)]
+fn copy(source: &[u8], out: &mut [u8]) {
+    for (line, source) in out.as_chunks_mut::<LINE>().0.iter_mut().zip(source.as_chunks().0) {
+        prefetch::to_read(source.as_ptr().wrapping_add(READ_AHEAD));
+        *line = *source;
+    }
+    if let Some((line, source)) = out.last_chunk_mut::<LINE>().zip(source.last_chunk()) {
+        *line = *source;
+    }
+}
+
+/// With the layout known, the compiler converts with the vectors that every processor has. Wider
+/// ones gain less than it costs to ask for them with cold caches.
+#[inline(always)]
+fn pack_unreal(bones: &[[f64; 12]], out: &mut [Packed]) {
+    for (packed, bone) in out.iter_mut().zip(bones) {
+        let ahead = bone.as_ptr().cast::<u8>().wrapping_add(READ_AHEAD);
+        prefetch::to_read(ahead);
+        prefetch::to_write(packed.as_ptr().cast::<u8>().wrapping_add(1024));
+        prefetch::to_read(ahead.wrapping_add(LINE));
+        let [i, j, k, w, x, y, z, _, wide, high, deep, _] = *bone;
+        for (to, from) in packed.iter_mut().zip([x, y, z, i, j, k, w, wide, high, deep]) {
+            *to = from as f32;
         }
     }
 }
@@ -137,17 +177,17 @@ mod tests {
     struct Lines([u8; 4096]);
 
     #[test]
-    fn the_vector_paths_and_the_portable_one_store_the_same_bytes() {
+    fn the_fast_paths_and_the_general_one_store_the_same_bytes() {
         let mut scalars: Vec<f64> = (0..1200).map(|n| f64::from(n).sin() * 1e3).collect();
         scalars[..4].copy_from_slice(&[-0.0, 1e-42, 1e300, 1.0 + f64::from(f32::EPSILON) / 2.0]);
         let singles: Vec<f32> = scalars.iter().map(|&value| value as f32).collect();
         let packed: &[Transform] = bytemuck::cast_slice(&singles);
         for transforms in [Transforms::strided_f64(&scalars, Layout::UNREAL), packed.into()] {
             for bytes in (1..=100).map(|bones| bones * size_of::<Transform>()) {
-                let [mut chosen, mut portable] = [Lines([7; 4096]); 2];
+                let [mut chosen, mut general] = [Lines([7; 4096]); 2];
                 transforms.pack(&mut chosen.0[..bytes]);
-                transforms.pack_portably(&mut portable.0[..bytes]);
-                assert_eq!(chosen.0, portable.0);
+                transforms.pack_any(&mut general.0[..bytes]);
+                assert_eq!(chosen.0, general.0);
             }
         }
     }

@@ -232,7 +232,7 @@ impl Player<'_> {
     }
 
     fn wait_for_room(&mut self, subject: SubjectId) -> Result<()> {
-        while self.playback.speed.is_infinite() && !self.take.has_room_for(subject)? {
+        while self.playback.speed.is_infinite() && !self.take.has_room(subject)? {
             self.pause();
         }
         Ok(())

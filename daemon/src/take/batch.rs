@@ -49,11 +49,8 @@ impl Batch {
         pushes.sort_by_key(Push::subject);
         for own in pushes.chunk_by(|a, b| a.subject() == b.subject()) {
             for (number, push) in own.iter().enumerate() {
-                if let Some(Push::Pose(next)) = own.get(number + 1) {
-                    consumer.prefetch(next);
-                }
                 self.blame_ring(match push {
-                    Push::Pose(pose) => store_pose(consumer, journal, pose),
+                    Push::Pose(pose) => store_pose(consumer, journal, pose, own.get(number + 1)),
                     Push::Gap(gap) => store_gap(journal, gap),
                 })?;
             }
@@ -121,13 +118,21 @@ fn store_pose(
     consumer: &Consumer,
     journal: &mut Journal<impl Storage>,
     pose: &PoseRecord,
+    next: Option<&Push>,
 ) -> Result<()> {
     let (subject, stamp, shape) = (pose.subject(), pose.stamp(), pose.shape());
     if journal.shape(subject)?.bones != shape.bones {
         return Err(Error::invalid(format!("a pose does not fit subject {subject}")));
     }
     journal.skip_to(subject, pose.serial(), stamp.time, stamp.frame)?;
-    journal.add_pose(subject, stamp, shape.curves, |row| consumer.copy_row(pose, row)).map(drop)
+    let prefetch = |third: usize| {
+        if let Some(Push::Pose(next)) = next {
+            consumer.prefetch(next, third);
+        }
+    };
+    prefetch(0);
+    let copy = |row: &mut [u32]| consumer.copy_row(pose, row).map(|()| prefetch(1));
+    journal.add_pose(subject, stamp, shape.curves, copy).map(|_| prefetch(2))
 }
 
 fn store_gap(journal: &mut Journal<impl Storage>, gap: &GapRecord) -> Result<()> {

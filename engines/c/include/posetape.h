@@ -200,6 +200,23 @@ typedef struct posetape_subject_info {
 // A subject of one take. It is never zero.
 typedef uint64_t posetape_subject;
 
+// How a take is doing.
+typedef struct posetape_take_status {
+    // sizeof(posetape_take_status).
+    uint32_t size;
+    // Nonzero while a daemon or the game's own thread is draining the ring.
+    uint32_t has_consumer;
+    // How full the ring is, from 0 to 1.
+    double ring_fill;
+    // Poses that found the ring full.
+    uint64_t dropped;
+    // Below zero while the game cannot write the file; posetape_last_error() then says why. It
+    // tries again each second.
+    posetape_result failure;
+    // Zero.
+    uint32_t reserved;
+} posetape_take_status;
+
 // The world transform of a subject's mesh component.
 typedef struct posetape_placement {
     // In the convention's unit.
@@ -226,23 +243,6 @@ typedef struct posetape_layout {
     // The offset of x, y, z.
     uint32_t scale;
 } posetape_layout;
-
-// How a take is doing.
-typedef struct posetape_take_status {
-    // sizeof(posetape_take_status).
-    uint32_t size;
-    // Nonzero while a daemon or the game's own thread is draining the ring.
-    uint32_t has_consumer;
-    // How full the ring is, from 0 to 1.
-    double ring_fill;
-    // Poses that found the ring full.
-    uint64_t dropped;
-    // Below zero while the game cannot write the file; posetape_last_error() then says why. It
-    // tries again each second.
-    posetape_result failure;
-    // Zero.
-    uint32_t reserved;
-} posetape_take_status;
 
 // How a sequence is read.
 typedef struct posetape_sequence_options {
@@ -453,6 +453,31 @@ posetape_result posetape_take_add_curve(posetape_take take,
 // Ends a subject's life. Its poses stay in the take. Real-time.
 posetape_result posetape_take_remove_subject(posetape_take take, posetape_subject subject);
 
+// Says how a take that has not been stopped is doing.
+posetape_result posetape_take_get_status(posetape_take take, struct posetape_take_status *status);
+
+// Ends the take as complete. It never waits: the file is finished in the background.
+posetape_result posetape_take_stop(posetape_take take);
+
+// Waits up to `timeout_ms`, which may be zero, for a stopped take's file, and gives its absolute
+// path. Returns POSETAPE_PENDING if it is not sealed yet, or the failure that keeps it from being
+// sealed. Neither loses the take. `file` may be null.
+posetape_result posetape_take_wait(posetape_take take, uint32_t timeout_ms, const char **file);
+
+// Frees the handle, if it is not zero. The file is still finished in the background: as
+// interrupted, with all its poses, if the take was not stopped.
+posetape_result posetape_take_close(posetape_take take);
+
+// Waits up to `timeout_ms` for all background work, and returns POSETAPE_PENDING if some is left.
+// Call it after closing every take, before the game exits. A take that is left is not lost: it is
+// sealed at the next start.
+posetape_result posetape_wait_for_all(uint32_t timeout_ms);
+
+// Seals, without opening a take, what a game with these folders left when it crashed. It blocks.
+// `sealed` gets the number of files, and may be null.
+posetape_result posetape_seal_abandoned(const struct posetape_take_options *options,
+                                        uint32_t *sealed);
+
 // Begins the frame that the next poses and markers belong to, at the engine's own time in seconds
 // and its own frame number. Beginning the same frame again does no harm. If the time jumps back,
 // the take goes on after a cut. Real-time.
@@ -495,31 +520,6 @@ posetape_result posetape_take_cut(posetape_take take, posetape_subject subject);
 // Returns POSETAPE_OK if the subject's next pose would fit in the ring, and otherwise
 // POSETAPE_PENDING. An offline renderer that would rather wait than drop can poll it. Real-time.
 posetape_result posetape_take_has_room(posetape_take take, posetape_subject subject);
-
-// Says how a take that has not been stopped is doing.
-posetape_result posetape_take_get_status(posetape_take take, struct posetape_take_status *status);
-
-// Ends the take as complete. It never waits: the file is finished in the background.
-posetape_result posetape_take_stop(posetape_take take);
-
-// Waits up to `timeout_ms`, which may be zero, for a stopped take's file, and gives its absolute
-// path. Returns POSETAPE_PENDING if it is not sealed yet, or the failure that keeps it from being
-// sealed. Neither loses the take. `file` may be null.
-posetape_result posetape_take_wait(posetape_take take, uint32_t timeout_ms, const char **file);
-
-// Frees the handle, if it is not zero. The file is still finished in the background: as
-// interrupted, with all its poses, if the take was not stopped.
-posetape_result posetape_take_close(posetape_take take);
-
-// Waits up to `timeout_ms` for all background work, and returns POSETAPE_PENDING if some is left.
-// Call it after closing every take, before the game exits. A take that is left is not lost: it is
-// sealed at the next start.
-posetape_result posetape_wait_for_all(uint32_t timeout_ms);
-
-// Seals, without opening a take, what a game with these folders left when it crashed. It blocks.
-// `sealed` gets the number of files, and may be null.
-posetape_result posetape_seal_abandoned(const struct posetape_take_options *options,
-                                        uint32_t *sealed);
 
 // Maps a .ptape file. Nothing may change the file while it is open.
 posetape_result posetape_sequence_open(const char *path,

@@ -14,12 +14,15 @@ mod values;
 mod describe;
 mod record;
 
+mod frame;
+
 mod read;
 
 mod bake;
 
 pub use bake::*;
 pub use describe::*;
+pub use frame::*;
 pub use read::*;
 pub use record::*;
 pub use result::*;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::{ptr, slice};
 
 use crate::POSETAPE_ERROR_UNSUPPORTED;
-use crate::result::{Result, bad_argument, fail};
+use crate::result::{Failed, Result, bad_argument, fail};
 
 /// No struct will grow past this, so a larger size is a field that was never set.
 const LARGEST_STRUCT: usize = 1024;
@@ -41,10 +41,14 @@ pub(crate) use extensible;
 #[inline]
 fn check<T>(pointer: *const T, name: &str) -> Result<()> {
     if pointer.is_null() || !pointer.is_aligned() {
-        let fault = if pointer.is_null() { "null" } else { "misaligned" };
-        return Err(bad_argument(format_args!("`{name}` is {fault}")));
+        return Err(unusable(name, pointer.is_null()));
     }
     Ok(())
+}
+
+#[cold]
+fn unusable(name: &str, is_null: bool) -> Failed {
+    bad_argument(format_args!("`{name}` is {}", if is_null { "null" } else { "misaligned" }))
 }
 
 /// An array, which may be null if it is empty.

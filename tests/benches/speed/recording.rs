@@ -44,7 +44,7 @@ impl<'a> Recording<'a> {
     pub fn push_frame(&mut self, waits_for_room: bool) {
         self.begin_frame();
         for (number, &subject) in self.subjects.iter().enumerate() {
-            while waits_for_room && !self.take.has_room_for(subject).expect("a subject") {
+            while waits_for_room && !self.take.has_room(subject).expect("a subject") {
                 std::thread::sleep(Duration::from_micros(100));
             }
             self.take

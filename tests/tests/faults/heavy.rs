@@ -19,8 +19,8 @@ use crate::limits::{assert_refused, open, prop, push, read};
 use crate::support::*;
 
 fn wait_for_room(take: &mut Take, subject: SubjectId) {
-    if !take.has_room_for(subject).unwrap() {
-        wait_until("there is room", || take.has_room_for(subject).unwrap());
+    if !take.has_room(subject).unwrap() {
+        wait_until("there is room", || take.has_room(subject).unwrap());
     }
 }
 

@@ -182,7 +182,7 @@ fn a_ring_refuses_a_size_out_of_range_and_a_pose_over_a_quarter_of_it() {
     }
     assert_refused(take.add_curve(subject, ""), "a larger ring");
     for frame in 0..20 {
-        posetape_tests::wait_until("there is room", || take.has_room_for(subject).unwrap());
+        posetape_tests::wait_until("there is room", || take.has_room(subject).unwrap());
         take.begin_frame(frame as f64, frame).unwrap();
         assert_eq!(take.push(subject, &[Transform::IDENTITY], &curves, None), Ok(Pushed::Accepted));
     }

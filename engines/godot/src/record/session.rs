@@ -148,7 +148,7 @@ pub fn seal_abandoned(options: RecordingOptions) {
 pub fn wait_for_files() -> bool {
     let chores = std::mem::take(&mut *CHORES.lock().unwrap_or_else(PoisonError::into_inner));
     chores.into_iter().for_each(|chore| _ = chore.join());
-    posetape::wait_for_recordings(QUIT_PATIENCE)
+    posetape::wait_for_all(QUIT_PATIENCE)
 }
 
 pub struct Opening {

@@ -52,7 +52,7 @@ impl Method for Ours<'_> {
     fn begin_frame(&mut self) {
         let recording = &mut self.recording;
         recording.begin_frame();
-        while recording.take.has_room_for(recording.subjects[0]) == Ok(false) {
+        while recording.take.has_room(recording.subjects[0]) == Ok(false) {
             std::thread::yield_now();
         }
     }
