@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Keeps a batch of poses in the second-level cache.
-const BATCH_TRANSFORMS: usize = 6000;
+const BATCH_WORDS: usize = 60_000;
 const LEAST_BATCH: usize = 16;
 
 /// What becomes of a subject's placement.
@@ -156,8 +156,8 @@ pub(crate) fn bake(
 
     // Poses are gathered, then dealt out a bone at a time, so that each track is written in runs.
     let (mut pose, mut last) = (Pose::default(), None);
-    let mut rows = vec![Vec::new(); (BATCH_TRANSFORMS / baked.bones.len()).max(LEAST_BATCH)];
-    let shape = RowShape { bones: baked.bones.len(), curves: 0 };
+    let shape = RowShape { bones: baked.bones.len(), curves: baked.curves.len() };
+    let mut rows = vec![Vec::new(); (BATCH_WORDS / shape.words()).max(LEAST_BATCH)];
     for key in 0..baked.times.len() {
         progress(key as f64 / baked.times.len() as f64);
         let is_last = key + 1 == baked.times.len();

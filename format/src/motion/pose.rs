@@ -93,7 +93,8 @@ impl Pose {
         self.time = time;
     }
 
-    /// Gives the row away without a copy. The pose must be filled again before it is read.
+    /// Gives the row away without a copy. The pose must be filled again before it is read, and that
+    /// may allocate.
     pub(crate) fn exchange_row(&mut self, spare: &mut Vec<u32>) {
         std::mem::swap(&mut self.row, spare);
     }

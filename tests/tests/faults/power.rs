@@ -5,9 +5,11 @@ use std::io::ErrorKind;
 use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
+use posetape::Event;
 use posetape::internal::Step;
 use posetape_format::Status;
 use posetape_format::internal::Partial;
+use posetape_tests::script::Game;
 use posetape_tests::{Stage, audit, files_in, wait_until};
 
 use crate::support::*;
@@ -109,6 +111,38 @@ fn a_power_loss_at_any_write_keeps_all_that_was_synced_and_invents_nothing() {
         }
     }
     assert_eq!(checkpoints.len(), 5);
+}
+
+/// The other takes here are too small for any write to end inside a record.
+#[test]
+fn a_batch_of_several_writes_survives_a_failure_or_a_power_loss_at_each() {
+    let (mut random, mut split_batches) = (Rng::with_seed(7), 0);
+    for writes in 1.. {
+        let stage = Stage::default();
+        let mut game = Game::open(&stage.drops(), "take", 4 << 20).unwrap();
+        game.play(4000);
+        let (_, log) = game.stop();
+        let (stored, fail) = (Arc::new(Mutex::new(0)), failing_after(writes, ErrorKind::Other));
+        let shared = stored.clone();
+        let events = once(&stage, move |act: Act<'_>| {
+            fail(act)?;
+            if let Act::Write(offset, bytes) = act {
+                *shared.lock().unwrap() = offset as usize + bytes.len();
+            }
+            Ok(())
+        });
+        if let [Event::Sealed { .. }] = events[..] {
+            break;
+        }
+        let (file, stored) = (fs::read(partial(&stage)).unwrap(), *stored.lock().unwrap());
+        split_batches += usize::from(stored.is_multiple_of(256 << 10));
+        // This also removes the drop, which a reboot would otherwise find.
+        audit::complete(&sealed(once(&stage, healthy)), &log);
+        for disk in [file[..stored].to_vec(), after_power_loss(&file, stored, &mut random)] {
+            reboot(&disk, &file[24..40], &log, 0);
+        }
+    }
+    assert!(split_batches >= 2);
 }
 
 #[test]
