@@ -53,7 +53,10 @@ pub trait Disk: Send + Sync {
 
     /// Puts a file's bytes on the disk.
     fn sync(&self, file: &File) -> io::Result<()> {
-        file.sync_data()
+        file.sync_data()?;
+        #[cfg(target_os = "linux")]
+        uncache(file);
+        Ok(())
     }
 
     /// Puts a folder's names on the disk.
@@ -81,5 +84,18 @@ fn allocate(file: &File, offset: u64, length: usize) {
     if length >= WORTH_A_CALL && fstatfs(file).is_ok_and(|system| system.f_type == EXT4) {
         // The write that follows meets the same trouble, and reports it.
         let _ = fallocate(file, FallocateFlags::KEEP_SIZE, offset, length as u64);
+    }
+}
+
+/// Frees the cached pages of all but a synced file's end. Later writes then reuse them, and a long
+/// take does not push the game's own files out of memory.
+#[cfg(target_os = "linux")]
+fn uncache(file: &File) {
+    use rustix::fs::{Advice, fadvise};
+    const KEPT_BYTES: u64 = 8 << 20;
+    let length = file.metadata().map_or(0, |file| file.len().saturating_sub(KEPT_BYTES));
+    if let Some(length) = std::num::NonZero::new(length) {
+        // Advice only changes the speed, so a refusal does not matter.
+        let _ = fadvise(file, 0, Some(length), Advice::DontNeed);
     }
 }

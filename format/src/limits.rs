@@ -39,12 +39,13 @@ pub(crate) fn check_name(owner: &str, name: &str) -> Result<()> {
     check(&format!("bytes in the name of a {owner}"), name.len(), NAME_BYTES)
 }
 
+#[inline]
 pub(crate) fn check_time(time: f64) -> Result<()> {
-    if (0.0..=SECONDS).contains(&time) {
-        return Ok(());
-    }
-    Err(Error::new(
-        ErrorKind::Limit,
-        format!("time {time:?} s is outside a take's range of 0 to {SECONDS} s"),
-    ))
+    if (0.0..=SECONDS).contains(&time) { Ok(()) } else { Err(out_of_range(time)) }
+}
+
+#[cold]
+fn out_of_range(time: f64) -> Error {
+    let message = format!("time {time:?} s is outside a take's range of 0 to {SECONDS} s");
+    Error::new(ErrorKind::Limit, message)
 }
