@@ -38,8 +38,8 @@ pub fn run(table: &mut Table) {
     let (stage, motion) = (Stage::default(), Motion::new(BONES, Channels::AllVarying));
     let daemon = start_daemon(&stage);
     let (mut minute, mut hour, mut files) = (Vec::new(), Vec::new(), Vec::new());
+    // Every file stays: a disk that is discarding a deleted hour would hold up the next seal.
     for _ in 0..3 {
-        files.drain(..).for_each(|file| std::fs::remove_file(file).expect("a removal"));
         for (seconds, times) in [(60, &mut minute), (3600, &mut hour)] {
             let (file, time) = record(&stage, &motion, seconds);
             files.push(file);
