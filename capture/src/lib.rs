@@ -33,7 +33,6 @@
 
 mod drops;
 mod platform;
-mod prefetch;
 mod ring;
 mod take;
 

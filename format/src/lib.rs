@@ -40,6 +40,7 @@ mod import;
 pub mod limits;
 mod model;
 mod motion;
+mod prefetch;
 mod read;
 mod simd;
 mod write;
@@ -83,4 +84,8 @@ pub mod internal {
     pub use crate::write::partial::Partial;
     pub use crate::write::recover::{Salvaged, salvage};
     pub use crate::write::storage::{Staged, Storage, rename_new, sync_folder};
+
+    pub mod prefetch {
+        pub use crate::prefetch::{LINE, to_read, to_write};
+    }
 }

@@ -1,4 +1,4 @@
-//! What the processor offers beyond portable code: scans compiled twice and chosen at run time, and prefetching.
+//! What the processor offers beyond portable code: scans compiled twice and chosen at run time.
 
 /// Whether the processor has the wider vectors that the build could not assume.
 #[cfg(target_arch = "x86_64")]
@@ -48,19 +48,6 @@ pub(crate) fn all_in_range(floats: &[u32], least: &[u32]) -> bool {
 /// Sets the bits of `changes` in which `row` differs from `first`.
 pub(crate) fn note_changes(changes: &mut [u32], first: &[u32], row: &[u32]) {
     widest(|| portable_note_changes(changes, first, row));
-}
-
-/// Starts fetching the first `count` of `values` into the cache.
-#[inline]
-pub(crate) fn prefetch<T>(values: &[T], count: usize) {
-    #[cfg(target_arch = "x86_64")]
-    for offset in (0..count.min(values.len()) * size_of::<T>()).step_by(64) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: a prefetch is only a hint, at any address.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(values.as_ptr().cast::<i8>().wrapping_add(offset)) };
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = (values, count);
 }
 
 #[cfg(test)]

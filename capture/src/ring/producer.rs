@@ -4,8 +4,9 @@
 
 use std::sync::atomic::Ordering;
 
+use posetape_format::internal::prefetch::{self, LINE};
+
 use super::{Counter, FRAME_BYTES, Frame, Memory, PADDING, record_bytes};
-use crate::prefetch::{self, LINE};
 
 pub(crate) struct Producer<M> {
     memory: M,

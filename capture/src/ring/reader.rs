@@ -3,9 +3,9 @@
 use std::sync::atomic::Ordering;
 
 use bytemuck::Zeroable;
+use posetape_format::internal::prefetch::{self, LINE};
 
 use super::{Counter, FRAME_BYTES, Frame, Memory, PADDING, RECORD_ALIGN};
-use crate::prefetch::{self, LINE};
 
 /// Why a ring cannot be read any further.
 pub(crate) type Broken = &'static str;

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::{fmt, io};
 
-use posetape_format::internal::placement_words;
+use posetape_format::internal::{placement_words, prefetch};
 
 use self::clock::Clock;
 use self::roster::{Roster, Seat};
@@ -28,7 +28,7 @@ use crate::drops::records::{
 use crate::ring::{Memory, Producer, record_bytes};
 use crate::{
     Placement, Pushed, Refused, Skeleton, SubjectId, TakeInfo, TakeOptions, Transform, Transforms,
-    default_drop_folder, limits, prefetch,
+    default_drop_folder, limits,
 };
 
 /// How much sequence time the game's demand on the ring is averaged over.

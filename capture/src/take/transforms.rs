@@ -1,6 +1,7 @@
 //! A pose's transforms as the engine holds them, and the one copy that packs them.
 
-use crate::prefetch::{self, LINE};
+use posetape_format::internal::prefetch::{self, LINE};
+
 use crate::{Error, Result, Transform};
 
 type Packed = [f32; 10];

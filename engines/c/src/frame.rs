@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_void};
 use posetape_capture::{Layout, Placement, Pushed, SubjectId, Transform, Transforms};
 
 use crate::pointers::{self, extensible};
-use crate::record::{TAKES, already_stopped, with_recording};
+use crate::record::{TAKES, with_recording};
 use crate::result::{Result, answer, bad_argument, call};
 use crate::{
     POSETAPE_DROPPED, POSETAPE_OK, POSETAPE_PAUSED, POSETAPE_PENDING, posetape_placement,
@@ -70,8 +70,7 @@ unsafe fn push(
     let subject = SubjectId::from_bits(subject);
     // No closure, which could land on a page of its own.
     let mut held = TAKES.hold(take)?;
-    let take = held.recording.as_mut().ok_or_else(already_stopped)?;
-    Ok(pushed_code(take.push(subject, transforms, curves, placement)?))
+    Ok(pushed_code(held.recording()?.push(subject, transforms, curves, placement)?))
 }
 
 /// Copies a pose into the ring. It needs a transform for each declared bone and ignores any more,

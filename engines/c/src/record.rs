@@ -66,9 +66,16 @@ extensible!(posetape_take_options, posetape_take_status);
 
 pub(crate) struct Take {
     /// `None` once it is stopped.
-    pub(crate) recording: Option<Recording>,
+    recording: Option<Recording>,
     finishing: Option<Finishing>,
     file: Option<CString>,
+}
+
+impl Take {
+    #[inline(always)]
+    pub(crate) fn recording(&mut self) -> Result<&mut Recording> {
+        self.recording.as_mut().ok_or_else(already_stopped)
+    }
 }
 
 pub(crate) static TAKES: Exclusive<Take> = Exclusive::new();
@@ -78,10 +85,10 @@ pub(crate) fn with_recording<T>(
     take: posetape_take,
     body: impl FnOnce(&mut Recording) -> Result<T>,
 ) -> Result<T> {
-    body(TAKES.hold(take)?.recording.as_mut().ok_or_else(already_stopped)?)
+    body(TAKES.hold(take)?.recording()?)
 }
 
-pub(crate) fn already_stopped() -> Failed {
+fn already_stopped() -> Failed {
     fail(POSETAPE_ERROR_STATE, "the take has been stopped; open another")
 }
 

@@ -295,12 +295,13 @@ impl<'a> Chunk<'a> {
     /// The words of pose number `index` that the runs list. The first pose has its whole row instead.
     #[inline]
     pub(crate) fn kept_words(&self, index: usize) -> Option<&'a [u32]> {
-        Some(&self.later_rows[index.checked_sub(1)? * self.varying_words..][..self.varying_words])
+        Some(&self.kept_words_after(index.checked_sub(1)?)[..self.varying_words])
     }
 
-    /// The kept words of every pose from number `index` on, which is not the first.
-    pub(crate) fn later_words(&self, index: usize) -> &'a [u32] {
-        &self.later_rows[(index - 1) * self.varying_words..]
+    /// The kept words of every pose after number `index`.
+    #[inline]
+    pub(crate) fn kept_words_after(&self, index: usize) -> &'a [u32] {
+        &self.later_rows[index * self.varying_words..]
     }
 
     /// The last pose that is not after `time`, which is not before the first of `times`.

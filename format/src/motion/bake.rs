@@ -9,7 +9,7 @@ use crate::file::row::RowShape;
 use crate::read::subject::SAME_TIME;
 use crate::{
     Composition, Convention, Error, ErrorKind, Placement, Pose, Presence, Rate, Result, Skeleton,
-    Subject, Transform, limits, simd,
+    Subject, Transform, limits, prefetch,
 };
 
 /// Keeps a batch of poses in the second-level cache.
@@ -199,9 +199,9 @@ fn deal_out(poses: &[&[Transform]], tracks: &mut [BoneTrack]) {
 impl BoneTrack {
     /// A batch's run in each array is too short for the processor to start reading ahead by itself.
     fn prefetch(&mut self, keys: usize) {
-        simd::prefetch(self.positions.spare_capacity_mut(), keys);
-        simd::prefetch(self.rotations.spare_capacity_mut(), keys);
-        simd::prefetch(self.scales.spare_capacity_mut(), keys);
+        prefetch::first(self.positions.spare_capacity_mut(), keys);
+        prefetch::first(self.rotations.spare_capacity_mut(), keys);
+        prefetch::first(self.scales.spare_capacity_mut(), keys);
     }
 
     /// Adds a key for each of `transforms`, in one pass over them.

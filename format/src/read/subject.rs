@@ -5,7 +5,7 @@ use std::fmt;
 use super::sequence::Listing;
 use crate::file::archives::ChunkEntry;
 use crate::file::chunk::{LoadedChunk, PoseKey};
-use crate::{Error, Pose, Presence, Result, Sequence, Space, SubjectInfo, simd};
+use crate::{Error, Pose, Presence, Result, Sequence, Space, SubjectInfo, prefetch};
 
 /// A time this close to a key is that key. Sums of frame times miss by rounding, and just before a
 /// cut that would give the wrong side of it.
@@ -145,9 +145,9 @@ impl<'a> Subject<'a> {
             _ => *last = self.pose_until(until)?,
         }
         let Some(earlier) = last else { return Ok(Presence::Absent) };
-        let next = earlier.1.chunk.view().later_words(earlier.1.index + 1);
+        let next = earlier.1.chunk.view().kept_words_after(earlier.1.index);
         let presence = self.sample_from(earlier, time, Space::Local, pose);
-        simd::prefetch(next, READ_AHEAD_WORDS);
+        prefetch::first(next, READ_AHEAD_WORDS);
         presence
     }
 
